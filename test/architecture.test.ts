@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { PROJECT } from "./support/world.ts";
 
 const sources = [...new Bun.Glob("{src,plugins}/**/*.ts").scanSync(PROJECT)];
@@ -11,4 +12,24 @@ test("one file starts programs", () => {
 
 test("only the redactor, and what makes its output safe for GitHub, can brand a text as public", () => {
   expect(holding(/as PublicText/).filter((file) => !file.startsWith("src/safety/"))).toEqual(["src/forge/outgoing.ts"]);
+});
+
+/** From the bottom up. docs/architecture.md gives each its job. */
+const FOLDERS = `base config safety sandbox toolchains git forge plan agent panel/rules memory outcome store journal
+  arguments api ledger session trees checks calls writers panel bundle fleet run host plugin cli`.split(/\s+/);
+
+test("a folder imports only from those below it, and the manual names each", () => {
+  const folderOf = (file) => FOLDERS.find((folder) => file.startsWith(`src/${folder}/`));
+  // The lists of what plugins may use reach wherever they must.
+  const core = sources.filter((file) => /^src\/.*\//.test(file) && !/\/(public|internal)\.ts$/.test(file));
+  const upward = core.flatMap((file) =>
+    [...readFileSync(join(PROJECT, file), "utf8").matchAll(/(?:from |import\()"(\.[^"]*\.ts)"/g)]
+      .map(([, path]) => join(dirname(file), path))
+      .filter((target) => FOLDERS.indexOf(folderOf(target)) > FOLDERS.indexOf(folderOf(file)))
+      .map((target) => `${file} → ${target}`),
+  );
+  expect(core.filter((file) => !folderOf(file))).toEqual([]);
+  expect(upward).toEqual([]);
+  const manual = readFileSync(join(PROJECT, "docs/architecture.md"), "utf8");
+  expect(FOLDERS.filter((folder) => !manual.includes(`\`${folder}\``))).toEqual([]);
 });

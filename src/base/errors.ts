@@ -1,5 +1,8 @@
 export type StallClass = "auth" | "quota" | "budget" | "checks" | "conflict" | "gate" | "sandbox" | "vendor" | "forge";
 
+/** The class of a stall that only a person's act or consent lifts. Scripts know it by this value. */
+export const NEEDS_PERSON = "gate";
+
 export interface ErrorOptions {
   /** `failed` by default. A run that is `waiting` or `stalled` can be resumed. */
   outcome?: "failed" | "refused" | "stalled" | "waiting";

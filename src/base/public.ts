@@ -4,6 +4,7 @@ export {
   hasCode,
   LarchError,
   messageOf,
+  NEEDS_PERSON,
   refusal,
   type Stall,
   type StallClass,

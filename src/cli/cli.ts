@@ -1,7 +1,8 @@
+import { createHost, createShared } from "../host/host.ts";
+import { resolveCommand } from "../host/invoke.ts";
+import { type Ending, endingOfError, endingOfResult } from "../outcome/envelope.ts";
 import { type Catalog, createRegistry } from "../plugin/registry.ts";
-import { type Ending, endingOfError, endingOfResult } from "../run/envelope.ts";
-import { createHost, createShared, type InnerHost } from "../run/host.ts";
-import { resolveCommand } from "../run/invoke.ts";
+import type { InnerHost } from "../session/inner-host.ts";
 import { guardExit } from "./exit.ts";
 import { createScreen } from "./screen.ts";
 

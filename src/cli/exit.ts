@@ -1,5 +1,5 @@
-import { type Ending, endingOfError, type Origin } from "../run/envelope.ts";
-import { interrupted } from "../run/parking.ts";
+import { type Ending, endingOfError, type Origin } from "../outcome/envelope.ts";
+import { interrupted } from "../outcome/parking.ts";
 import { printEnding, printEndingNow } from "./print.ts";
 import type { Terminal } from "./screen.ts";
 

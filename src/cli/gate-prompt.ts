@@ -1,7 +1,7 @@
 import { isCancel, select, text } from "@clack/prompts";
+import type { Gate } from "../api/index.ts";
 import { printable } from "../base/text.ts";
-import type { Gate } from "../run/api.ts";
-import type { GateAnswer } from "../run/parking.ts";
+import type { GateAnswer } from "../outcome/gate.ts";
 
 export async function promptGate(gate: Gate, signal: AbortSignal): Promise<GateAnswer | undefined> {
   const common = { output: process.stderr, signal };

@@ -1,7 +1,7 @@
 import { type ArgsDef, renderUsage } from "citty";
+import type { Command, Listing, Skill } from "../api/index.ts";
+import { definitionsOf } from "../arguments/parse.ts";
 import { renderTable } from "../base/text.ts";
-import type { Command, Listing, Skill } from "../run/api.ts";
-import { definitionsOf } from "../run/parse-arguments.ts";
 
 export function renderOverview(version: string, listings: Listing[]): string {
   const groups = Map.groupBy(listings, ({ group }) => group);

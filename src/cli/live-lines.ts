@@ -1,6 +1,6 @@
 import { renderCost, sumUsage, type Usage } from "../agent/usage.ts";
 import { excerpt, printable, renderDuration } from "../base/text.ts";
-import type { RunEvent } from "../run/store.ts";
+import type { RunEvent } from "../store/types.ts";
 
 export interface LiveLines {
   follow(event: RunEvent, run: string, label: string): void;

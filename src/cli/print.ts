@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { printable } from "../base/text.ts";
-import type { Ending } from "../run/envelope.ts";
+import type { Ending } from "../outcome/envelope.ts";
 
 interface Output {
   stdout?: string;

@@ -2,10 +2,10 @@ import { createConsola } from "consola/core";
 import { colors } from "consola/utils";
 import type { Env } from "../base/dirs.ts";
 import { printable } from "../base/text.ts";
-import { describeEvent } from "../run/describe-event.ts";
-import type { Origin } from "../run/envelope.ts";
-import type { Screen } from "../run/screen.ts";
-import type { RunEvent } from "../run/store.ts";
+import type { Origin } from "../outcome/envelope.ts";
+import type { Screen } from "../session/screen.ts";
+import { describeEvent } from "../store/describe-event.ts";
+import type { RunEvent } from "../store/types.ts";
 import { createLiveLines } from "./live-lines.ts";
 
 export interface Terminal extends Screen {

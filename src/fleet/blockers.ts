@@ -1,6 +1,6 @@
+import type { Host } from "../api/index.ts";
 import { messageOf } from "../base/errors.ts";
 import { openBlockersOf } from "../forge/admission.ts";
-import type { Host } from "../run/api.ts";
 import type { Fleet } from "./connect.ts";
 import { lockRow, type RunRow } from "./schema.ts";
 

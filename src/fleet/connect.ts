@@ -1,7 +1,7 @@
+import type { Host } from "../api/index.ts";
 import { lazy } from "../base/lazy.ts";
 import type { QueueSettings } from "../config/sections/queue.ts";
 import { findHome } from "../forge/server.ts";
-import type { Host } from "../run/api.ts";
 import { type Database, openDatabase } from "./database.ts";
 import type { Jobs } from "./jobs.ts";
 import { migrate } from "./schema.ts";

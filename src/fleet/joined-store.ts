@@ -1,7 +1,7 @@
+import type { Host } from "../api/index.ts";
 import { LarchError } from "../base/errors.ts";
 import { lazy } from "../base/lazy.ts";
-import type { Host } from "../run/api.ts";
-import type { RunStore } from "../run/store.ts";
+import type { RunStore } from "../store/types.ts";
 import type { RemoteStore } from "./remote-store.ts";
 
 /** Commands such as `larch runs` have this machine's runs to show, so they wait little for a silent server. */

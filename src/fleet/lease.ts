@@ -1,10 +1,10 @@
 import pLimit from "p-limit";
 import { spentOn } from "../agent/budget.ts";
 import type { CallUsage } from "../agent/usage.ts";
-import { claimLost } from "../run/parking.ts";
-import type { Lease, RunEvent, RunRecord, StepRecord } from "../run/store.ts";
+import { claimLost } from "../outcome/parking.ts";
+import type { Lease, RunEvent, RunRecord, StepRecord } from "../store/types.ts";
+import type { CommitPack, Packer } from "./commit-packs.ts";
 import type { Database } from "./database.ts";
-import type { Packer, Parcel } from "./parcels.ts";
 import { recordOf } from "./rows.ts";
 import type { RunRow } from "./schema.ts";
 
@@ -25,7 +25,7 @@ interface Write {
   key?: string;
   step?: StepRecord;
   events?: RunEvent[];
-  parcel?: Parcel;
+  packed?: CommitPack;
 }
 
 const RENEWALS_PER_LEASE = 6;
@@ -45,7 +45,7 @@ const WRITE = `
   events AS (
     INSERT INTO larch.events (run, type, event)
     SELECT id, type, event FROM fresh, unnest($10::text[], $11::text[]) WITH ORDINALITY AS e (type, event, n) ORDER BY n),
-  parcel AS (
+  packed AS (
     INSERT INTO larch.parcels (run, commits, pack, notes) SELECT id, $12::text[], $13, $14 FROM fresh WHERE $12 IS NOT NULL)
   SELECT stop FROM held`;
 
@@ -78,14 +78,14 @@ export function holdLease(database: Database, row: RunRow, seconds: number, pack
     heartbeat = setTimeout(() => renew().then(next, next), (seconds * 1000) / RENEWALS_PER_LEASE);
   };
 
-  const write = async ({ record: next, starts = false, key, step, events = [], parcel }: Write): Promise<void> => {
+  const write = async ({ record: next, starts = false, key, step, events = [], packed }: Write): Promise<void> => {
     const paid = events.flatMap((event) => (event.type === "call_end" ? [event.usage] : []));
     const usd = spentOn(paid);
     calls.push(...paid);
     await fenced(WRITE, [
       ...[++writes, next && JSON.stringify(next), next?.state, starts, usd, key, step && JSON.stringify(step)],
       ...[events.map(({ type }) => type), events.map((event) => JSON.stringify(event))],
-      ...[parcel?.commits, parcel?.pack, parcel && JSON.stringify(parcel.notes)],
+      ...[packed?.commits, packed?.pack, packed && JSON.stringify(packed.notes)],
     ]);
     record = next ?? record;
   };
@@ -104,7 +104,7 @@ export function holdLease(database: Database, row: RunRow, seconds: number, pack
       heldBack.set(key, events);
       if (step.uncaptured) return;
       await inTurn(async () => {
-        const store = (parcel?: Parcel): Promise<void> => write({ key, step, events, parcel });
+        const store = (packed?: CommitPack): Promise<void> => write({ key, step, events, packed });
         await (packer ? packer.send(step, store) : store());
       });
       heldBack.delete(key);

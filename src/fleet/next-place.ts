@@ -1,5 +1,5 @@
-import type { Envelope } from "../run/envelope.ts";
-import { isResumable, type RunRecord } from "../run/store.ts";
+import type { Envelope } from "../outcome/envelope.ts";
+import { isResumable, type RunRecord } from "../store/types.ts";
 import type { Place, RunRow } from "./schema.ts";
 
 /** `handBack` is for a run that stopped through no fault of its own. */

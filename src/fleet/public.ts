@@ -1,4 +1,4 @@
-import type { Host } from "../run/api.ts";
+import type { Host } from "../api/index.ts";
 import type { Queue } from "./types.ts";
 
 export type * from "./types.ts";

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
+import type { Host } from "../api/index.ts";
 import { LarchError } from "../base/errors.ts";
-import type { Host } from "../run/api.ts";
 import { readBudget, writeBudget } from "./budget.ts";
 import { connect, repositoryKey } from "./connect.ts";
 import { queueUrl } from "./joined-store.ts";

@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import type { RunEvent, RunStore, StepRecord } from "../run/store.ts";
-import { StoredTrees } from "../run/stored-trees.ts";
+import { StoredTrees } from "../store/stored-trees.ts";
+import type { RunEvent, RunStore, StepRecord } from "../store/types.ts";
 import type { Query } from "./database.ts";
 import { readStored } from "./rows.ts";
 import type { RunRow } from "./schema.ts";

@@ -1,13 +1,13 @@
 // The queue's runs as a user's machine sees them: it reads, pauses and answers them, and leaves the work to workers.
 
+import type { Host } from "../api/index.ts";
 import { refusal } from "../base/errors.ts";
-import type { Host } from "../run/api.ts";
-import { claimLost } from "../run/parking.ts";
-import type { RunRecord, RunState, RunStore } from "../run/store.ts";
+import { claimLost } from "../outcome/parking.ts";
+import type { RunRecord, RunState, RunStore } from "../store/types.ts";
+import { unpackRun } from "./commit-packs.ts";
 import { type Fleet, repositoryKey } from "./connect.ts";
 import { sqlStateOf } from "./database.ts";
 import { holdLease } from "./lease.ts";
-import { unpackRun } from "./parcels.ts";
 import { journalReader, readRow } from "./reading.ts";
 import { recordOf } from "./rows.ts";
 import { lockRow, type RunRow } from "./schema.ts";

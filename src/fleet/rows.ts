@@ -2,8 +2,8 @@
 import * as v from "valibot";
 import { LarchError } from "../base/errors.ts";
 import { excerpt, printable } from "../base/text.ts";
-import { endingOfError } from "../run/envelope.ts";
-import type { RunRecord } from "../run/store.ts";
+import { endingOfError } from "../outcome/envelope.ts";
+import type { RunRecord } from "../store/types.ts";
 import type { RunRow } from "./schema.ts";
 
 const FLAG = /^--(?:merge|admin|draft|prove|design|skip-approve|force|(?:panel|rounds|base|coder)=.+)$/;

@@ -1,10 +1,10 @@
 import { LarchError } from "../base/errors.ts";
-import type { RunState } from "../run/store.ts";
+import type { RunState } from "../store/types.ts";
 import type { Database, Query } from "./database.ts";
 
 /**
  * The schema's version is the number of these that have run. A released one is never edited: add another.
- * JSON is kept as text, since jsonb refuses a NUL.
+ * JSON is kept as text, since jsonb refuses a NUL. The table `parcels` holds the runs' commit packs.
  */
 const MIGRATIONS = [
   `CREATE SCHEMA IF NOT EXISTS larch;

@@ -1,12 +1,12 @@
 // All that a queued run needs is in the database, so a worker keeps nothing of one that it does not hold.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import type { Host } from "../api/index.ts";
 import { runDir } from "../base/dirs.ts";
 import { messageOf } from "../base/errors.ts";
 import { removeFolder } from "../base/folders.ts";
 import { tryLock } from "../base/lock.ts";
-import type { Host } from "../run/api.ts";
-import { runRef } from "../run/trees/branch.ts";
+import { runRef } from "../trees/branch.ts";
 import type { Query } from "./database.ts";
 
 /** Whoever works in a run's folder, or removes it, holds this. */

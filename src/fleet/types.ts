@@ -1,6 +1,6 @@
 import type { Usage } from "../agent/usage.ts";
-import type { Envelope } from "../run/envelope.ts";
-import type { RunState } from "../run/store.ts";
+import type { Envelope } from "../outcome/envelope.ts";
+import type { RunState } from "../store/types.ts";
 
 export interface QueueEntry {
   issue: number;

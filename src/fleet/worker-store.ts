@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { QueueSettings } from "../config/sections/queue.ts";
-import { paused } from "../run/parking.ts";
-import type { RunRecord, RunStore } from "../run/store.ts";
+import { paused } from "../outcome/parking.ts";
+import type { RunRecord, RunStore } from "../store/types.ts";
 import { overBudget } from "./budget.ts";
 import type { Database } from "./database.ts";
 import type { FleetLease } from "./lease.ts";

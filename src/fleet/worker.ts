@@ -1,13 +1,13 @@
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type CallUsage, sumUsage } from "../agent/usage.ts";
+import type { Host } from "../api/index.ts";
 import { LarchError } from "../base/errors.ts";
-import type { Host } from "../run/api.ts";
 import { IS_DUE, lookAtBlocked } from "./blockers.ts";
 import { overBudget } from "./budget.ts";
 import type { Fleet } from "./connect.ts";
 import { isOutage } from "./database.ts";
-import { type Shift, workOn } from "./shift.ts";
+import { type WorkDone, workOn } from "./held-run.ts";
 import { dropOldRuns, tidyLeftovers } from "./tidy.ts";
 import type { Worked, WorkOptions } from "./types.ts";
 
@@ -29,7 +29,7 @@ export async function work(user: Host, fleet: Fleet, repository: string, options
     repository,
   ]);
 
-  const shifts = new Set<Promise<void>>();
+  const underWay = new Set<Promise<void>>();
   const runs: Worked["runs"] = [];
   const paid: CallUsage[] = [];
   let fault: unknown;
@@ -46,7 +46,7 @@ export async function work(user: Host, fleet: Fleet, repository: string, options
     fault ??= error;
   };
 
-  const finish = ({ envelope, calls, isUnfit }: Shift): void => {
+  const finish = ({ envelope, calls, isUnfit }: WorkDone): void => {
     const { run, outcome, error_code, message } = envelope;
     runs.push({ run, outcome, error_code });
     paid.push(...calls);
@@ -69,21 +69,21 @@ export async function work(user: Host, fleet: Fleet, repository: string, options
       await dropOldRuns(database.query, repository, settings.keep_days);
       tidiedAt = performance.now();
     }
-    if (shifts.size >= options.jobs) return "wait";
+    if (underWay.size >= options.jobs) return "wait";
     const stall = await overBudget(database.query, repository);
     const taken = stall ? undefined : await jobs.take(repository, name, settings.lease_seconds);
     if (taken) {
-      const shift = workOn(host, fleet, taken, options.sandbox)
+      const working = workOn(host, fleet, taken, options.sandbox)
         .then(finish, stopFor)
         .finally(() => {
-          shifts.delete(shift);
+          underWay.delete(working);
           wake.abort();
         });
-      shifts.add(shift);
+      underWay.add(working);
       return "again";
     }
     if (await lookAtBlocked(host, fleet, repository)) return "again";
-    const mayEnd = options.untilEmpty && shifts.size === 0;
+    const mayEnd = options.untilEmpty && underWay.size === 0;
     if (mayEnd && (await database.query(HAS_WORK, [repository])).length === 0) return "empty";
     if (stall && mayEnd) throw stall;
     if (stall) sayOnce(`${stall.message} ${stall.hint}`);
@@ -103,8 +103,8 @@ export async function work(user: Host, fleet: Fleet, repository: string, options
     const signal = AbortSignal.any([host.signal, wake.signal]);
     if (next === "wait") await sleep(settings.poll_seconds * 1000, undefined, { signal }).catch(() => {});
   }
-  if (shifts.size > 0) host.info("Finishing the runs under way, and taking no more. A second signal stops at once.");
-  await Promise.all(shifts);
+  if (underWay.size > 0) host.info("Finishing the runs under way, and taking no more. A second signal stops at once.");
+  await Promise.all(underWay);
   if (fault) throw fault;
   return { runs, usage: sumUsage(paid) };
 }

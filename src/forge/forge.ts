@@ -13,7 +13,7 @@ import { createRemote } from "./remote.ts";
 import { readInfo, readRules } from "./repository.ts";
 import { createReviews } from "./reviews.ts";
 import { findHome, findServer, parseLocation } from "./server.ts";
-import { createAccount, createTrust } from "./trust.ts";
+import { createIdentity, createTrust } from "./trust.ts";
 import type { Forge } from "./types.ts";
 
 export interface ForgeOptions {
@@ -40,7 +40,7 @@ export async function openForge(options: ForgeOptions): Promise<Forge> {
   }
   const server = await findServer(target.host ?? home?.host, env);
   const root = createClient({ server, settings: config.github, signal, warn, beforeWrite }, target.slug);
-  const account = createAccount(root);
+  const account = createIdentity(root);
 
   const forges = new Map<string, Forge>();
   const at = (slug: string): Forge => {

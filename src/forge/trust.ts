@@ -12,7 +12,7 @@ const Login = v.object({ login: v.string() });
 const Permission = v.object({ permission: v.string() });
 
 /** larch's own account on a server. */
-export interface Account {
+export interface Identity {
   login(): Promise<string | undefined>;
   /** Takes the author of something that larch has just written, for where GitHub does not name the account. */
   learn(login: string): void;
@@ -20,14 +20,14 @@ export interface Account {
 
 /** Whose word counts in one repository. */
 export interface Trust {
-  account: Account;
+  account: Identity;
   /** Keeps what a reply says of its author, for where GitHub does not tell permissions. */
   note(reply: { user: string; author_association: string }): void;
   trusts(login: string): Promise<boolean>;
 }
 
-export function createAccount(client: Client): Account {
-  const named = lazy(() => readAccount(client));
+export function createIdentity(client: Client): Identity {
+  const named = lazy(() => readIdentity(client));
   let learned: string | undefined;
   return {
     login: async () => (await named()) ?? learned,
@@ -37,7 +37,7 @@ export function createAccount(client: Client): Account {
   };
 }
 
-export function createTrust(client: Client, account: Account): Trust {
+export function createTrust(client: Client, account: Identity): Trust {
   const insiders = new Set([client.slug.split("/")[0]?.toLowerCase()]);
   const permissions = new Map<string, () => Promise<v.InferOutput<typeof Permission> | undefined>>();
   const permissionOf = (login: string) => {
@@ -61,7 +61,7 @@ export function createTrust(client: Client, account: Account): Trust {
 }
 
 /** An app's token, such as that of GitHub Actions, has no user in REST. */
-async function readAccount(client: Client): Promise<string | undefined> {
+async function readIdentity(client: Client): Promise<string | undefined> {
   const user = await optional(client.ask("GET //user", {}, Login));
   if (user) return user.login;
   const answer = await optional(client.graphql("query { viewer { login } }", {}, v.object({ viewer: Login })));

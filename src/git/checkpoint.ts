@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { parseJson } from "../base/parse.ts";
 
-// What an agent did that no tree can hold is kept in the checkpoint's message, so that the gates see it on any machine.
+// What an agent did that no tree can hold is kept in the checkpoint's message, so that the commit rules see it on any machine.
 
 const Trespasses = v.object({
   version: v.literal(1),

@@ -1,5 +1,5 @@
 export { changedPaths, isAncestor, mergeBase } from "./ancestry.ts";
-export { globMatcher } from "./gates.ts";
+export { globMatcher } from "./commit-rules.ts";
 export { overlayFiles } from "./overlay.ts";
 export { checkResolution, continueRebase, type RebaseConflict, type RebaseResult, rebase } from "./rebase.ts";
 

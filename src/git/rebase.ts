@@ -1,6 +1,6 @@
 import { mergeBase } from "./ancestry.ts";
 import { renderCheckpointMessage } from "./checkpoint.ts";
-import { checkGates } from "./gates.ts";
+import { checkCommitRules } from "./commit-rules.ts";
 import { mergeTrees } from "./merge.ts";
 import { type CommitRecord, readCommit, readCommits, writePrivateCommit } from "./objects.ts";
 import { findIdentity, writeCommit } from "./signing.ts";
@@ -38,14 +38,14 @@ export async function rebase(repository: Repository, head: string, onto: string)
   return replay(repository, tip, await readCommits(repository, [...order, `${tip.id}...${head}`]), []);
 }
 
-/** The commit gates, for what a writer did to a conflict's files. Ask before `continueRebase`, which has none. */
+/** The commit rules, for what a writer did to a conflict's files. Ask before `continueRebase`, which has none. */
 export function checkResolution(
   repository: Repository,
   { state }: RebaseConflict,
   resolved: string,
   globs: string[],
 ): Promise<CommitProblem[]> {
-  return checkGates(repository, { head: state.head, checkpoint: resolved }, globs, state.checkpoint);
+  return checkCommitRules(repository, { head: state.head, checkpoint: resolved }, globs, state.checkpoint);
 }
 
 /**

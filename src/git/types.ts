@@ -104,7 +104,7 @@ export interface CommitRequest {
   branch?: string;
   /** Globs that the change may not touch. */
   protected: string[];
-  /** A commit that no branch will hold passes the gates, but needs no hooks, signature or identity. */
+  /** A commit that no branch will hold passes the commit rules, but needs no hooks, signature or identity. */
   private: boolean;
   /** A writable folder for the hooks' throwaway git directory. */
   scratch: string;
@@ -113,6 +113,7 @@ export interface CommitRequest {
 }
 
 export interface CommitProblem {
+  /** Which commit rule refused it. */
   gate: "history" | "protected" | "submodule" | "secret" | "hook";
   /** Written for the agent that must mend it. It never holds a secret. */
   message: string;

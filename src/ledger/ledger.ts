@@ -1,8 +1,8 @@
+import type { Host } from "../api/index.ts";
+import type { Arguments } from "../arguments/definitions.ts";
 import { usageError } from "../base/errors.ts";
 import { excerpt, plural } from "../base/text.ts";
-import type { Host } from "../run/api.ts";
-import type { Arguments } from "../run/arguments.ts";
-import { ledgerRunOf } from "./journal.ts";
+import { ledgerRunOf } from "./from-run.ts";
 import { label } from "./log-file.ts";
 import { listRunLogs, readRunLog } from "./run-logs.ts";
 import type { LedgerRun } from "./types.ts";

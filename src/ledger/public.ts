@@ -1,4 +1,5 @@
-export * from "./journal.ts";
+export * from "./from-run.ts";
+export { type PanelRound as Sitting, panelRoundsOf as sittingsOf } from "./from-run.ts";
 export * from "./ledger.ts";
 export * from "./page.ts";
 export { listRunLogs, RUN_LOGS, type RunLog } from "./run-logs.ts";

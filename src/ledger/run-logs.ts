@@ -1,7 +1,7 @@
 import { type Dirent, lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { SEVERITIES } from "../panel/types.ts";
+import { SEVERITIES } from "../panel/rules/types.ts";
 import { Label, label, readLogFile, Tokens } from "./log-file.ts";
 import { readPluginCalls } from "./plugin-logs.ts";
 import type { LedgerRun } from "./types.ts";

@@ -1,5 +1,5 @@
 import type { CallUsage, Usage } from "../agent/usage.ts";
-import type { JudgedFinding, PanelResult, Vote } from "../panel/types.ts";
+import type { JudgedFinding, PanelResult, Vote } from "../panel/rules/types.ts";
 
 /** One attempt of one vendor. Retries and fallbacks share a key. */
 export interface LedgerCall extends CallUsage {
@@ -9,7 +9,7 @@ export interface LedgerCall extends CallUsage {
   model?: string;
 }
 
-/** One sitting of the panel, with no word of what was found. */
+/** One round of the panel, with no word of what was found. */
 export interface LedgerPanel {
   reviewers: Omit<PanelResult["reviewers"][number], "score">[];
   findings: (Pick<JudgedFinding, "id" | "authors" | "verdict"> & { votes: Omit<Vote, "reason">[] })[];

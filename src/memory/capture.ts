@@ -4,7 +4,7 @@ import { contentsOf } from "./contents.ts";
 import type { Context } from "./context.ts";
 import { createDecision, DECISION_LIMITS, rejectedInPlan, unique, uniqueById } from "./decision.ts";
 import { readEach } from "./history.ts";
-import { checkoutJournal } from "./journal.ts";
+import { checkoutJournal } from "./pending.ts";
 import { touches } from "./queries.ts";
 import type { Capture, Decision, DecisionDraft, JournalEntry, Memory, Stored } from "./types.ts";
 

@@ -1,4 +1,4 @@
-import { squeeze } from "../panel/evidence.ts";
+import { squeeze } from "../panel/rules/quotes.ts";
 import type { Dismissal, FindingMark } from "./types.ts";
 
 /** The share of their words that two titles must have in common to be one finding, with and without one quote. */

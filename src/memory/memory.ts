@@ -1,6 +1,6 @@
 import { createCapturer } from "./capture.ts";
 import type { Context } from "./context.ts";
-import { checkoutJournal } from "./journal.ts";
+import { checkoutJournal } from "./pending.ts";
 import { createReader } from "./read.ts";
 import { shareNotes } from "./share.ts";
 import type { Memory } from "./types.ts";

@@ -7,7 +7,7 @@ import { withIndex } from "./cache.ts";
 import { DEFAULT_TOKENS, fit, fitWithRollups, renderDecision, tokensOf } from "./chain.ts";
 import { type Context, lookUp } from "./context.ts";
 import { unique, uniqueById } from "./decision.ts";
-import { checkoutJournal, privateJournal } from "./journal.ts";
+import { checkoutJournal, privateJournal } from "./pending.ts";
 import template from "./prompts/recall.md" with { type: "text" };
 import {
   decisionsOn,
@@ -20,7 +20,7 @@ import {
   touches,
   unmarked,
 } from "./queries.ts";
-import type { Chain, Journal, Memory, Recalled } from "./types.ts";
+import type { Chain, Memory, PendingDecisions, Recalled } from "./types.ts";
 
 /** A prompt covers several files, so it gets more than one file's budget. */
 const PROMPT_TOKENS = 2 * DEFAULT_TOKENS;
@@ -161,7 +161,7 @@ function oldestFirst({ decisions, truncated }: Chain): Chain {
 }
 
 /** Newest first. */
-async function decisionsIn(journal: Journal): Promise<Recalled[]> {
+async function decisionsIn(journal: PendingDecisions): Promise<Recalled[]> {
   const entries = (await journal.entries()).reverse();
   return entries.flatMap((entry) => (entry.kind === "decision" ? [unmarked(entry.decision, "pending")] : []));
 }

@@ -73,7 +73,7 @@ export type JournalDraft =
 export type JournalEntry = JournalDraft & { id: string; date: string };
 
 /** What waits for the next commit of this checkout. */
-export interface Journal {
+export interface PendingDecisions {
   add(draft: JournalDraft): Promise<void>;
   /** Oldest first. */
   entries(): Promise<JournalEntry[]>;
@@ -144,5 +144,5 @@ export interface Memory {
   backlogs(tokens: number): Promise<Backlog[]>;
   /** Stores one rollup for each file, in place of the one that larch made before. */
   rollUp(rollups: { file: string; summary: string; sources: string[]; date: string }[]): Promise<boolean>;
-  journal: Journal;
+  journal: PendingDecisions;
 }

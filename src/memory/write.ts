@@ -3,9 +3,9 @@ import { contentsOf, revertedBy } from "./contents.ts";
 import { type Context, emptyTreeLike } from "./context.ts";
 import { createDecision, idOf, uniqueById } from "./decision.ts";
 import { type Commit, readCommits, readEach } from "./history.ts";
-import { privateJournal } from "./journal.ts";
 import { atomOf, parseNote, type StoredAtom } from "./note.ts";
 import { extendNote, gitNotes, lockNotes } from "./notes.ts";
+import { privateJournal } from "./pending.ts";
 import { commitIdOf, parseTrailers, withDecisionTrailers } from "./trailers.ts";
 import type { Decision, Memory } from "./types.ts";
 

@@ -1,4 +1,6 @@
-export { createQuoteFinder } from "./evidence.ts";
-export { publishable } from "./publishable.ts";
-export { isAtLeast, pointsFor } from "./tally.ts";
-export * from "./types.ts";
+export { publishable } from "./rules/publishable.ts";
+export { createQuoteFinder } from "./rules/quotes.ts";
+export * from "./rules/states.ts";
+export { isAtLeast, pointsFor } from "./rules/tally.ts";
+export * from "./rules/types.ts";
+export { chooseReviewers } from "./seats/specialists.ts";

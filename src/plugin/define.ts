@@ -1,6 +1,6 @@
 import type { Vendor } from "../agent/vendor.ts";
-import type { Command, Skill } from "../run/api.ts";
-import type { ArgumentDefinitions, Arguments } from "../run/arguments.ts";
+import type { Command, Skill } from "../api/index.ts";
+import type { ArgumentDefinitions, Arguments } from "../arguments/definitions.ts";
 
 export function defineSkill<const Definitions extends ArgumentDefinitions, Input = Arguments<Definitions>>(
   skill: Omit<Skill<Definitions, Input>, "kind">,

@@ -2,11 +2,11 @@ import { existsSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import * as v from "valibot";
 import type { Vendor } from "../agent/vendor.ts";
+import type { Command, Host, PluginListing, Skill } from "../api/index.ts";
 import { messageOf } from "../base/errors.ts";
 import { lazy } from "../base/lazy.ts";
 import { describeIssues } from "../base/parse.ts";
 import { excerpt } from "../base/text.ts";
-import type { Command, Host, PluginListing, Skill } from "../run/api.ts";
 import { readRepositoryPlugins } from "./trust.ts";
 
 export type Plugin = Command | Skill | (Vendor & { kind: "vendor" });

@@ -1,9 +1,9 @@
 import type { Vendor } from "../agent/vendor.ts";
+import type { Command, Host, Registry, Skill } from "../api/index.ts";
 import { LarchError, refusal } from "../base/errors.ts";
 import { lazy } from "../base/lazy.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { excerpt } from "../base/text.ts";
-import type { Command, Host, Registry, Skill } from "../run/api.ts";
 import type { Plugin } from "./outside.ts";
 
 type Load<Loaded> = () => Promise<{ default: Loaded }>;

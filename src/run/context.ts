@@ -1,20 +1,14 @@
-import type { CheckResult } from "./api.ts";
-import { openPool, type Pool } from "./calls/pool.ts";
-import type { Session } from "./session.ts";
-import { type Grove, openGrove } from "./trees/grove.ts";
-import { openPrograms, type Programs } from "./trees/programs.ts";
+import type { CallContext } from "../calls/context.ts";
+import { openPool } from "../calls/pool.ts";
+import { openPrograms } from "../checks/programs.ts";
+import type { CheckContext } from "../checks/verify.ts";
+import type { Session } from "../session/session.ts";
+import { openTrees } from "../trees/trees.ts";
 
 /** What all scopes of one session share. */
-export interface Context {
-  session: Session;
-  grove: Grove;
-  programs: Programs;
-  pool: Pool;
-  /** What each check gave before the change, by commit and command. */
-  baselines: Map<string, Promise<CheckResult | undefined>>;
-}
+export type Context = CallContext & CheckContext;
 
 export function createContext(session: Session): Context {
-  const grove = openGrove(session);
-  return { session, grove, programs: openPrograms(session, grove), pool: openPool(session), baselines: new Map() };
+  const trees = openTrees(session);
+  return { session, trees, programs: openPrograms(session, trees), pool: openPool(session), baselines: new Map() };
 }

@@ -1,20 +1,21 @@
 import { sumUsage } from "../agent/usage.ts";
+import type { AgentCall, CheckResult, Gate, Run, Tree } from "../api/index.ts";
+import { defaultsOf } from "../arguments/parse.ts";
+import { callAgent } from "../calls/call-agent.ts";
+import { verify } from "../checks/verify.ts";
 import { defuse } from "../forge/outgoing.ts";
+import type { GateAnswer } from "../outcome/gate.ts";
+import { atGate, atStall, interrupted } from "../outcome/parking.ts";
+import { holdPanel } from "../panel/calls/panel.ts";
+import { holdVote } from "../panel/calls/vote.ts";
 import type { PublicText } from "../safety/redact.ts";
-import type { AgentCall, CheckResult, Gate, Run, Tree } from "./api.ts";
-import { callAgent } from "./calls/call-agent.ts";
+import { endWriting } from "../trees/tree-folder.ts";
+import { makeChange } from "../writers/change.ts";
 import type { Context } from "./context.ts";
-import { holdPanel } from "./panel/panel.ts";
-import { holdVote } from "./panel/vote.ts";
-import { atGate, atStall, type GateAnswer, interrupted } from "./parking.ts";
-import { defaultsOf } from "./parse-arguments.ts";
-import { endWriting } from "./trees/site.ts";
-import { makeChange } from "./work/change.ts";
-import { verify } from "./work/verify.ts";
 
 /** The plugin API's `Run`, with `prefix` before each of its keys. */
 export function createRun(context: Context, prefix = ""): Run {
-  const { session, grove, programs } = context;
+  const { session, trees, programs } = context;
   const { host, journal, record } = session;
   const keyOf = (name: string): string => `${prefix}${name}`;
   const scope = (name: string): Run => createRun(context, `${keyOf(name)}/`);
@@ -33,25 +34,25 @@ export function createRun(context: Context, prefix = ""): Run {
     }) as Promise<GateAnswer & { choice: Choice }>;
 
   const writeTo = async <Value>(key: string, tree: Tree, work: () => Value | Promise<Value>): Promise<Value> => {
-    const site = grove.siteOf(tree);
+    const folder = trees.folderOf(tree);
     const isNew = !journal.isFinished(key);
     const value = await journal.step(key, async () => {
       await programs.prepare(key, tree);
-      site.beginWriting();
+      folder.beginWriting();
       const result = await Promise.try(work).catch(async (error) => {
-        await site.setAside();
+        await folder.setAside();
         throw error;
       });
-      await site.capture();
+      await folder.capture();
       return result;
     });
-    if (isNew) endWriting(site);
+    if (isNew) endWriting(folder);
     return value;
   };
 
   const commit = async (name: string, tree: Tree, message: PublicText, globs: string[] = []) => {
     const result = await journal.step(keyOf(name), () => programs.commit(keyOf(name), tree, defuse(message), globs));
-    await grove.siteOf(tree).settleBranch();
+    await trees.folderOf(tree).settleBranch();
     return result;
   };
 
@@ -80,8 +81,8 @@ export function createRun(context: Context, prefix = ""): Run {
         if (skill.kind !== "skill") throw new Error(`${name} is no skill: reach it with invoke().`);
         return (await skill.run(scope(as), { ...defaultsOf(skill.args), ...input })) as Output;
       }),
-    worktree: (branch, options = {}) => grove.worktree(keyOf(`worktree/${branch}`), branch, options),
-    snapshot: (name, at) => grove.snapshot(keyOf(name), at),
+    worktree: (branch, options = {}) => trees.worktree(keyOf(`worktree/${branch}`), branch, options),
+    snapshot: (name, at) => trees.snapshot(keyOf(name), at),
     async setUp(tree) {
       // In a replay the setup waits until something runs in the tree, which may be never.
       programs.needSetup(tree);
@@ -93,7 +94,7 @@ export function createRun(context: Context, prefix = ""): Run {
         const results: CheckResult[] = [];
         const all = commands ?? (await programs.commandsOf(tree)).checks;
         // With nothing to run there is no need of `setup`, but the user's own commits are still taken up.
-        await (all.length > 0 ? programs.prepare(keyOf(name), tree) : grove.siteOf(tree).sync());
+        await (all.length > 0 ? programs.prepare(keyOf(name), tree) : trees.folderOf(tree).sync());
         for (const command of all) results.push(await programs.check(keyOf(name), tree, command));
         return results;
       }),
@@ -106,12 +107,12 @@ export function createRun(context: Context, prefix = ""): Run {
     verify: (name, tree, goal, options = {}) =>
       verify(scope(name), { context, root: createRun(context), tree, goal, ...options }),
     async reset(name, tree, state) {
-      const site = grove.siteOf(tree);
-      await journal.step(keyOf(name), () => site.moveTo(state), { quiet: true });
-      await site.settleBranch();
+      const folder = trees.folderOf(tree);
+      await journal.step(keyOf(name), () => folder.moveTo(state), { quiet: true });
+      await folder.settleBranch();
     },
     async discard(tree, { branch } = {}) {
-      await grove.siteOf(tree).remove();
+      await trees.folderOf(tree).remove();
       if (branch && tree.branch) await (await host.repository()).deleteRef(`refs/heads/${tree.branch}`);
     },
     wait: session.wait,

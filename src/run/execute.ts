@@ -1,15 +1,22 @@
 import { sumUsage } from "../agent/usage.ts";
+import type { Skill } from "../api/index.ts";
 import { type LarchError, messageOf, stalledBy } from "../base/errors.ts";
 import { excerpt } from "../base/text.ts";
+import {
+  asLarchError,
+  type Ending,
+  type Envelope,
+  endingOfError,
+  endingOfResult,
+  type Origin,
+} from "../outcome/envelope.ts";
+import { interrupted, Parked, presentStall } from "../outcome/parking.ts";
 import { runProcess } from "../sandbox/process.ts";
-import type { Skill } from "./api.ts";
+import type { InnerHost } from "../session/inner-host.ts";
+import { openSession, type Session } from "../session/session.ts";
+import type { Lease, RunRecord, RunState } from "../store/types.ts";
 import { createContext } from "./context.ts";
 import { createRun } from "./create-run.ts";
-import { asLarchError, type Ending, type Envelope, endingOfError, endingOfResult, type Origin } from "./envelope.ts";
-import type { InnerHost } from "./host.ts";
-import { interrupted, Parked, presentStall } from "./parking.ts";
-import { openSession, type Session } from "./session.ts";
-import type { Lease, RunRecord, RunState } from "./store.ts";
 
 const NOTIFY_MS = 30_000;
 const MAX_REFUSALS_SHOWN = 100;
@@ -37,7 +44,7 @@ async function runSession(host: InnerHost, skill: Skill, record: RunRecord, leas
   const [settled] = await Promise.allSettled([Promise.try(() => skill.run(createRun(context), record.input))]);
   // Calls that are still under way were paid for, so they are journaled first.
   await session.journal.close();
-  await context.grove.idle();
+  await context.trees.idle();
 
   const origin = currentOrigin();
   const error = settled.status === "rejected" ? explain(session, settled.reason) : undefined;

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
+import type { ResumeOptions, Skill } from "../api/index.ts";
 import { LarchError, refusal, usageError } from "../base/errors.ts";
 import { tooLarge } from "../base/files.ts";
-import type { ResumeOptions, Skill } from "./api.ts";
-import { type Ending, endingOfError, endingOfResult } from "./envelope.ts";
+import { type Ending, endingOfError, endingOfResult } from "../outcome/envelope.ts";
+import type { GateAnswer } from "../outcome/gate.ts";
+import type { InnerHost } from "../session/inner-host.ts";
+import type { Lease, RunRecord } from "../store/types.ts";
 import { execute } from "./execute.ts";
-import type { InnerHost } from "./host.ts";
-import type { GateAnswer } from "./parking.ts";
-import type { Lease, RunRecord } from "./store.ts";
 
 const MAX_NOTE_BYTES = 64 * 1024;
 

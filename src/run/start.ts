@@ -1,15 +1,15 @@
 import { randomBytes } from "node:crypto";
 import pLimit from "p-limit";
 import type { Usage } from "../agent/usage.ts";
+import type { Skill } from "../api/index.ts";
+import type { ArgumentDefinitions, Arguments } from "../arguments/definitions.ts";
+import { type Parsed, parseJobs, readRunFlags } from "../arguments/parse.ts";
 import { excerpt, plural, printable } from "../base/text.ts";
-import type { Skill } from "./api.ts";
-import type { ArgumentDefinitions, Arguments } from "./arguments.ts";
-import { type Ending, endingOfError } from "./envelope.ts";
+import { type Ending, endingOfError } from "../outcome/envelope.ts";
+import { interrupted } from "../outcome/parking.ts";
+import type { InnerHost } from "../session/inner-host.ts";
+import type { RunRecord } from "../store/types.ts";
 import { execute } from "./execute.ts";
-import type { InnerHost } from "./host.ts";
-import { interrupted } from "./parking.ts";
-import { type Parsed, parseJobs, readRunFlags } from "./parse-arguments.ts";
-import type { RunRecord } from "./store.ts";
 
 /** Starts a run of a skill, or one for each input that its `prepare` gives. */
 export async function start(outer: InnerHost, skill: Skill, args: Parsed, id?: string): Promise<Ending> {

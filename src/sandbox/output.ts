@@ -1,4 +1,4 @@
-import type { ProcessSpec } from "./process.ts";
+import type { ProcessSpec } from "./process-types.ts";
 
 const KEEP_BYTES = 1024 * 1024;
 /** Left to itself, the collector lets about 100 MB of dropped output pile up. */

@@ -2,41 +2,9 @@ import { resolve } from "node:path";
 import type { Env } from "../base/dirs.ts";
 import { LarchError, messageOf } from "../base/errors.ts";
 import { chunksOf, collect } from "./output.ts";
+import type { ProcessResult, ProcessSpec } from "./process-types.ts";
 
-export interface ProcessSpec {
-  argv: string[];
-  cwd: string;
-  /** The whole environment: nothing is inherited. */
-  env: Env;
-  stdin?: string | Uint8Array;
-  /** Gives it an empty stdin that closes only when larch ends, so that it can wait for that. */
-  lifeline?: boolean;
-  timeoutMs?: number;
-  /** Ends the process and its children. The result then has `ended: "aborted"`. */
-  signal?: AbortSignal;
-  /** Gets each line as it arrives. A line longer than `keepBytes` is skipped. */
-  onLine?(line: string, stream: "stdout" | "stderr"): void;
-  /** Gets stdout as it arrives, and the result then keeps none of it. */
-  onOutput?(chunk: Uint8Array): void;
-  /** Asked each second. A program that is still there a second after the first yes is ended, with `ended: "done"`. */
-  isDone?(stdout: () => string): boolean;
-  /** How much of the end of each stream the result keeps: 1 MiB by default. */
-  keepBytes?: number;
-  /** Ends it and its children when larch ends, even by SIGKILL. */
-  tethered?: boolean;
-}
-
-export interface ProcessResult {
-  /** Null where a signal ended it. */
-  status: number | null;
-  ended: "exited" | "done" | "timeout" | "aborted";
-  stdout: string;
-  stderr: string;
-  /** `stdout` before decoding. */
-  bytes: Buffer;
-  /** Whether the start of `stdout` was dropped. */
-  truncated: boolean;
-}
+export type { ProcessResult, ProcessSpec };
 
 const DONE_POLL_MS = 1000;
 /** Only larch holds the other end of descriptor 3, so the read returns when it is gone. `$$` leads the new group. */

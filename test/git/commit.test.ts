@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { assertCanCommit } from "../../src/git/commit.ts";
-import { globMatcher } from "../../src/git/gates.ts";
+import { globMatcher } from "../../src/git/commit-rules.ts";
 import { createWorld, writeFiles } from "../support/world.ts";
 import { FAKE_TOKEN, open, openTree, shell } from "./support.ts";
 

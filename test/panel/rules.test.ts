@@ -1,12 +1,12 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { motionOf, orderFor, renderBallot, voteOn } from "../../src/panel/ballot.ts";
-import { createQuoteFinder } from "../../src/panel/evidence.ts";
-import { findRepeated, mergeDuplicates } from "../../src/panel/merge.ts";
-import { publishable } from "../../src/panel/publishable.ts";
-import { splitSubject } from "../../src/panel/split.ts";
-import { pointsFor, tally } from "../../src/panel/tally.ts";
-import { FOCUSES, SEVERITIES } from "../../src/panel/types.ts";
+import { motionOf, orderFor, renderBallot, voteOn } from "../../src/panel/rules/ballot.ts";
+import { findRepeated, mergeDuplicates } from "../../src/panel/rules/merge.ts";
+import { publishable } from "../../src/panel/rules/publishable.ts";
+import { createQuoteFinder } from "../../src/panel/rules/quotes.ts";
+import { splitSubject } from "../../src/panel/rules/split.ts";
+import { pointsFor, tally } from "../../src/panel/rules/tally.ts";
+import { FOCUSES, SEVERITIES } from "../../src/panel/rules/types.ts";
 import { finding } from "../support/agents.ts";
 
 const holds = (...property) => fc.assert(fc.property(...property), { seed: 1, numRuns: 200 });

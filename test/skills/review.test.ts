@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { renderComment } from "../../plugins/skills/review/report/markdown.ts";
-import { chooseReviewers } from "../../plugins/skills/review/specialists.ts";
-import { addRound, leftAlone } from "../../plugins/skills/review/states.ts";
+import { addRound, leftAlone } from "../../src/panel/rules/states.ts";
+import { chooseReviewers } from "../../src/panel/seats/specialists.ts";
 import { finding } from "../support/agents.ts";
 
 const changed = (path, added, fields = {}) => ({ path, added, removed: 0, kind: "text", ...fields });

@@ -8,6 +8,7 @@ import {
   type JudgedFinding,
   LarchError,
   messageOf,
+  NEEDS_PERSON,
   publishable,
   publishDiagram,
   type Run,
@@ -27,7 +28,7 @@ export async function writePlan(run: Run, path: string, plan: string): Promise<v
   await run.step("write", () =>
     Bun.write(path, `${plan}\n`).catch((error) => {
       const cause = `Cannot write the plan to ${path}: ${messageOf(error)}.`;
-      throw stalled({ class: "gate", code: "FILE_UNWRITABLE", cause, hint: "Make that path writable." });
+      throw stalled({ class: NEEDS_PERSON, code: "FILE_UNWRITABLE", cause, hint: "Make that path writable." });
     }),
   );
 }

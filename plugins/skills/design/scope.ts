@@ -13,34 +13,34 @@ const ScopeReply = v.object({
   questions: v.array(v.string()),
 });
 
-const USUAL = { sittings: 1, questions: 4, prompt: askPrompt };
-const BRAINSTORM = { sittings: 3, questions: 8, prompt: brainstormPrompt };
+const USUAL = { interviews: 1, questions: 4, prompt: askPrompt };
+const BRAINSTORM = { interviews: 3, questions: 8, prompt: brainstormPrompt };
 const NO_MORE_QUESTIONS = "Leave it empty: the time for questions is over. State what you assume in the outline.";
 
 /** Has the code explored and the user asked, until there is an outline that the user approves. */
 export async function settleScope(run: Run, start: Job, input: Input): Promise<Job> {
   const style = input.brainstorm ? BRAINSTORM : USUAL;
   let job = start;
-  let sittings = style.sittings;
+  let interviews = style.interviews;
   for (let turn = 1; ; turn++) {
     const texts = { earlier: job.request?.plan || "There is none." };
     const reply = await run.agent(`explore-${turn}`, {
       role: "explorer",
       tree: job.tree,
-      prompt: promptFor(job, scopePrompt, texts, { asking: sittings > 0 ? style.prompt.trim() : NO_MORE_QUESTIONS }),
+      prompt: promptFor(job, scopePrompt, texts, { asking: interviews > 0 ? style.prompt.trim() : NO_MORE_QUESTIONS }),
       reply: ScopeReply,
       check: ({ outline }) => (outline.trim() ? [] : ["The outline is empty."]),
     });
     job = { ...job, outline: reply.outline.trim(), hard: reply.complexity === "hard" };
 
     const questions = reply.questions.filter((question) => question.trim()).slice(0, style.questions);
-    if (sittings-- > 0 && questions.length > 0) {
+    if (interviews-- > 0 && questions.length > 0) {
       const answered = await ask(run.scope(`scope-${turn}`), questions);
       if (answered) {
         job = { ...job, conversation: [...job.conversation, answered] };
         continue;
       }
-      sittings = 0;
+      interviews = 0;
     }
     if (input["skip-approve"]) return job;
 

@@ -2,30 +2,7 @@ import { resolve } from "node:path";
 import { excerpt, type Host, LarchError, messageOf, parseToml, pathInRepository, readUserFile } from "larch/plugin";
 import * as v from "valibot";
 import { undoFix } from "./history.ts";
-
-/** Lines of the code under review, both ends included. */
-export interface Place {
-  file: string;
-  from: number;
-  to: number;
-}
-
-export interface Fault {
-  places: Place[];
-  /** With one, a judge decides whether a finding in one of the places is this fault. */
-  description?: string;
-}
-
-/** A change, and all that is known to be wrong with it. */
-export interface Case {
-  name: string;
-  base: string;
-  head: string;
-  task?: string;
-  faults: Fault[];
-  /** The bug fix that the change undoes. */
-  undo?: string;
-}
+import type { Case, Fault } from "./types.ts";
 
 export const MAX_CASES = 500;
 const MAX_BYTES = 1024 * 1024;

@@ -1,5 +1,5 @@
 import { type ChangedFile, excerpt, overlayFiles, printable, type Repository } from "larch/plugin";
-import type { Case, Place } from "./cases.ts";
+import type { Case, Place } from "./types.ts";
 
 const MAX_COMMITS = 2000;
 /** A larger commit is rarely one fault. */

@@ -1,9 +1,10 @@
 import { defineSkill, parseCount, plural, type Run, refusal, usageError } from "larch/plugin";
-import { type Case, MAX_CASES, readCases, renderCases } from "./cases.ts";
+import { MAX_CASES, readCases, renderCases } from "./cases.ts";
 import { mineCases } from "./history.ts";
 import { replay } from "./replay.ts";
 import { type Call, scoreTrials, type Trial } from "./score.ts";
 import { renderRows } from "./table.ts";
+import type { Case } from "./types.ts";
 
 const MINED = 10;
 

@@ -9,8 +9,8 @@ import {
   settleAll,
   untrusted,
 } from "larch/plugin";
-import type { Case, Fault } from "./cases.ts";
 import judgePrompt from "./prompts/judge.md" with { type: "text" };
+import type { Case, Fault } from "./types.ts";
 
 export interface Scored extends Pick<ReviewFinding, "title" | "file" | "line" | "verdict"> {
   reviewers: string[];

@@ -1,6 +1,6 @@
 import {
-  type CheckReport,
   dismissalOf,
+  NEEDS_PERSON,
   plural,
   type ReviewFinding,
   type ReviewOutcome,
@@ -18,20 +18,7 @@ import earlierPrompt from "./prompts/earlier.md" with { type: "text" };
 import flowPrompt from "./prompts/flow.md" with { type: "text" };
 import leftOutPrompt from "./prompts/left-out.md" with { type: "text" };
 import { withholdSecurity } from "./security.ts";
-import type { Task } from "./task.ts";
-
-export interface Built {
-  summary: string;
-  /** Mermaid, where the coder was asked for the code's flow and drew it. */
-  diagram?: string;
-  checks: CheckReport[];
-  findings: ReviewFinding[];
-  degraded: string[];
-  dropped: number;
-  rounds: number;
-  /** What writers saw and left alone. */
-  out_of_scope: WriterReply["out_of_scope"];
-}
+import type { Built, Task } from "./types.ts";
 
 /** Code, check, review and fix, until no blocker is open. */
 export async function build(run: Run, tree: Tree, task: Task): Promise<Built> {
@@ -112,7 +99,7 @@ async function clearBlockers(
   blockers: ReviewFinding[],
 ): Promise<Built> {
   await run.stall("open", {
-    class: "gate",
+    class: NEEDS_PERSON,
     code: "OPEN_BLOCKER",
     cause: `The last round of review left ${plural(blockers.length, "blocker")} open: ${idsOf(blockers).join(", ")}.`,
     hint: run.options.queued

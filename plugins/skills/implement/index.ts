@@ -3,8 +3,9 @@ import { build } from "./build.ts";
 import { implementIssue } from "./issue.ts";
 import { ship } from "./shipping.ts";
 import { summarise } from "./summary.ts";
-import { readTasks, type Task } from "./task.ts";
+import { readTasks } from "./task.ts";
 import { openTree } from "./tree.ts";
+import type { Task } from "./types.ts";
 
 export default defineSkill({
   name: "implement",

@@ -4,6 +4,7 @@ import {
   findRoute,
   type Issue,
   LarchError,
+  NEEDS_PERSON,
   publishDiagram,
   type Result,
   type Route,
@@ -21,9 +22,9 @@ import { auditPlan, auditRefusal, explainAudit } from "./audit.ts";
 import { build } from "./build.ts";
 import { ship } from "./shipping.ts";
 import { summarise } from "./summary.ts";
-import type { IssueTask, Task } from "./task.ts";
 import { createTracker, SILENT, type Tracker, takenBy } from "./tracking.ts";
 import { openTree } from "./tree.ts";
+import type { IssueTask, Task } from "./types.ts";
 
 interface Job extends Route {
   issue: Admitted;
@@ -147,7 +148,7 @@ async function noticeEdits(run: Run, job: Job): Promise<string[]> {
   if (edited === "plan") {
     const cause = `The plan of #${number} changed during the run. The branch follows the earlier one.`;
     const hint = "Resuming ships it as it is. To start anew, mark the issue [DESIGNED] again.";
-    await run.stall("plan-edited", { class: "gate", code: "PLAN_CHANGED", cause, hint });
+    await run.stall("plan-edited", { class: NEEDS_PERSON, code: "PLAN_CHANGED", cause, hint });
   }
   return edited
     ? [`> The issue's ${edited} was edited after this work began. The change follows the earlier version.`]

@@ -1,5 +1,5 @@
 import { type Finding, publishable, type Run } from "larch/plugin";
-import type { Built } from "./build.ts";
+import type { Built } from "./types.ts";
 
 type Withheld = Pick<Finding, "title" | "body"> & Partial<Pick<Finding, "file" | "line">>;
 

@@ -3,15 +3,15 @@ import {
   type FiledIssue,
   hasCode,
   type IssueOutcome,
+  NEEDS_PERSON,
   plural,
   publishable,
   type Result,
   type Run,
   type Tree,
 } from "larch/plugin";
-import type { Built } from "./build.ts";
 import { summarise } from "./summary.ts";
-import type { Task } from "./task.ts";
+import type { Built, Task } from "./types.ts";
 
 interface Cargo {
   task: Task;
@@ -33,7 +33,7 @@ export async function ship(run: Run, tree: Tree, { task, built, closes, notes = 
       ? `Drop it with \`larch queue cancel ${run.id}\``
       : `Commit a fix to ${tree.branch}`;
     const hint = `${otherwise}, or resume to merge it as it is.`;
-    await run.stall("open-security", { class: "gate", code: "OPEN_SECURITY_FINDING", cause, hint });
+    await run.stall("open-security", { class: NEEDS_PERSON, code: "OPEN_SECURITY_FINDING", cause, hint });
   }
   // On a fork's parent larch is a guest, and files nothing.
   const filed = task.ship?.forked ? [] : await fileDeferred(run, built, closes);

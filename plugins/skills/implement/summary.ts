@@ -1,6 +1,6 @@
 import { excerpt, plural, type Result, type Run, renderCost, type Tree } from "larch/plugin";
-import type { Built } from "./build.ts";
 import { withheld } from "./security.ts";
+import type { Built } from "./types.ts";
 
 /** `shipped` is how the run ended on GitHub, where it went there. */
 export function summarise(run: Run, tree: Tree, built: Built, shipped?: Result & { filed: { url: string }[] }): Result {

@@ -3,50 +3,18 @@ import {
   excerpt,
   type Host,
   normaliseText,
-  type PanelSize,
   parseRounds,
   readUserFile,
   redact,
   refusal,
-  type ShipFlags,
   slugify,
   tooLarge,
   usageError,
 } from "larch/plugin";
-import { type Reach, readReach } from "./reach.ts";
+import { type DestinationFlags, readDestinations } from "./destination.ts";
+import type { Task } from "./types.ts";
 
-export interface Task {
-  title: string;
-  /** The user's words, or the plan. */
-  text: string;
-  branch: string;
-  /** Under `--continue`: what the branch was made for. */
-  earlier?: string;
-  coder?: string;
-  panel: PanelSize;
-  rounds: number;
-  prove: boolean;
-  /** Where the task is an issue, its other fields are filled in once it is admitted. */
-  issue?: IssueTask;
-  /** The part of `text` that is the plan, where it is not all of it. */
-  plan?: string;
-  /** Whether the coder adds a diagram to its summary. */
-  drawFlow?: boolean;
-  /** Undefined where the run stops at the branch. */
-  ship?: ShipFlags;
-}
-
-export interface IssueTask {
-  /** Undefined under `--next`. */
-  number?: number;
-  force: boolean;
-  design: boolean;
-  skipApprove: boolean;
-  /** Under `--local` too, they say where the issue is and what the branch starts from. */
-  flags: ShipFlags;
-}
-
-interface Given extends Pick<Task, "coder" | "panel" | "prove">, Reach {
+interface Given extends Pick<Task, "coder" | "panel" | "prove">, DestinationFlags {
   tasks: string[];
   plan?: string;
   continue?: string;
@@ -64,21 +32,21 @@ export async function readTasks(host: Host, given: Given): Promise<Task[]> {
   if (given.continue !== undefined && texts.length > 1)
     throw usageError("--continue takes one task.", "Join them into one.");
   await (await host.repository()).head();
-  const reaches = await readReach(host, given, given.plan === undefined ? texts : [""]);
+  const destinations = await readDestinations(host, given, given.plan === undefined ? texts : [""]);
   const continued = given.continue === undefined ? undefined : await findBranch(host, given.continue);
   await host.vendorsFor("coder", coder);
   await Promise.all([host.vendorsFor("reviewer"), host.vendorsFor("voter"), host.sandbox()]);
-  if (!continued && reaches.some(({ issue, ship }) => !issue && !ship)) await warnOfUncommitted(host, given.plan);
-  return reaches.map((reach, at) => {
+  if (!continued && destinations.some(({ issue, ship }) => !issue && !ship)) await warnOfUncommitted(host, given.plan);
+  return destinations.map((destination, at) => {
     const text = texts[at] ?? "the next issue";
-    const title = reach.issue?.number
-      ? `issue #${reach.issue.number}`
+    const title = destination.issue?.number
+      ? `issue #${destination.issue.number}`
       : excerpt(redact(/^[#\s]*(.*)/.exec(text.replace(/^<!--.*-->$/gm, ""))?.[1] ?? ""), 100);
     return {
       title,
       text,
       branch: `larch/${slugify(title, 40) || "task"}`,
-      ...reach,
+      ...destination,
       ...continued,
       coder,
       panel,

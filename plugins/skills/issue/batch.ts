@@ -1,6 +1,6 @@
 import { LarchError } from "larch/plugin";
-import type { Draft } from "./drafts.ts";
 import { type Heading, type Outline, outlineOf } from "./outline.ts";
+import type { Draft } from "./types.ts";
 
 const HINT = "Open each issue with a heading of one level, such as `## Title`, and use deeper ones inside it.";
 

@@ -1,11 +1,7 @@
 import { resolve } from "node:path";
 import { excerpt, type Host, LarchError, normaliseText, readUserFile, refusal, usageError } from "larch/plugin";
 import { parseBatch } from "./batch.ts";
-
-export interface Draft {
-  title: string;
-  body: string;
-}
+import type { Draft } from "./types.ts";
 
 interface Sources {
   text: string;

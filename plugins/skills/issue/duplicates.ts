@@ -12,9 +12,9 @@ import {
   withoutMarkers,
 } from "larch/plugin";
 import * as v from "valibot";
-import type { Draft } from "./drafts.ts";
 import judgePrompt from "./prompts/judge.md" with { type: "text" };
 import { BODY_EXCERPT, shortlist } from "./shortlist.ts";
+import type { Draft } from "./types.ts";
 
 const CLOSED_WINDOW_MS = 90 * 24 * 60 * 60_000;
 

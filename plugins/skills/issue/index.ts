@@ -8,8 +8,9 @@ import {
   type Run,
   redact,
 } from "larch/plugin";
-import { type Draft, readDrafts, withTitlePrefix } from "./drafts.ts";
+import { readDrafts, withTitlePrefix } from "./drafts.ts";
 import { type Duplicate, findDuplicates } from "./duplicates.ts";
+import type { Draft } from "./types.ts";
 
 interface Input {
   drafts: Draft[];

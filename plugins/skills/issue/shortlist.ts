@@ -1,5 +1,5 @@
 import MiniSearch from "minisearch";
-import type { Draft } from "./drafts.ts";
+import type { Draft } from "./types.ts";
 
 /** The most that a model is shown for one draft, however many issues there are. */
 const SHORTLIST_SIZE = 10;

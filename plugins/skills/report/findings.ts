@@ -1,11 +1,11 @@
-import { type Html, html, plural, type Sitting, type Verdict } from "larch/plugin";
+import { type Html, html, type PanelRound, plural, type Verdict } from "larch/plugin";
 import { mask } from "./mask.ts";
 
 const TONES: Record<Verdict, string> = { accepted: "good", neutral: "warn", rejected: "muted" };
 
-export function renderFindings(sittings: Sitting[]): Html {
-  if (sittings.length === 0) return html`<p class="muted">No review has finished in this run.</p>`;
-  return html`${sittings.map(
+export function renderFindings(rounds: PanelRound[]): Html {
+  if (rounds.length === 0) return html`<p class="muted">No review has finished in this run.</p>`;
+  return html`${rounds.map(
     ({ key, reviewers, findings, dropped, degraded }) => html`
 <p class="muted">${key && `${key} · `}${plural(reviewers.length, "reviewer")} · ${plural(findings.length, "finding")}${
       dropped > 0 && ` · ${dropped} dropped for quoting text that is not there`
@@ -14,7 +14,7 @@ ${degraded.map((loss) => html`<p class="warn">${mask(loss)}</p>`)}${findings.map
   )}`;
 }
 
-function renderFinding(finding: Sitting["findings"][number]): Html {
+function renderFinding(finding: PanelRound["findings"][number]): Html {
   const { id, title, body, file, line, quote, severity, focus, scope, verdict, state, authors, votes } = finding;
   const yes = votes.filter(({ vote }) => vote === "yes").length;
   const raisedBy = authors.map(({ reviewer, vendor }) => `${reviewer} (${vendor})`).join(", ");

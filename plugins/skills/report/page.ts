@@ -3,13 +3,13 @@ import {
   html,
   type LedgerRun,
   ledgerRunOf,
+  panelRoundsOf,
   type RunRecord,
   renderCost,
   renderDuration,
   renderPage,
   type StepRecord,
   type StoredEvent,
-  sittingsOf,
   spendingBy,
   spendingChart,
   sumUsage,
@@ -28,9 +28,9 @@ interface Material {
 }
 
 export function renderReport({ record, steps, events, change }: Material): string {
-  const sittings = sittingsOf(events, [...[...steps.values()].map(({ value }) => value), record.envelope]);
-  const run = ledgerRunOf(record, events, sittings);
-  const findings = sittings.flatMap(({ findings }) => findings);
+  const rounds = panelRoundsOf(events, [...[...steps.values()].map(({ value }) => value), record.envelope]);
+  const run = ledgerRunOf(record, events, rounds);
+  const findings = rounds.flatMap(({ findings }) => findings);
   const accepted = findings.filter(({ verdict }) => verdict === "accepted");
   const usage = sumUsage(run.calls);
   const ending = record.state === "running" || record.state === "interrupted" ? undefined : record.envelope;
@@ -45,12 +45,12 @@ export function renderReport({ record, steps, events, change }: Material): strin
     Elapsed: renderDuration(
       (record.state === "running" ? Date.now() : Math.max(record.updatedAt, events.at(-1)?.at ?? 0)) - record.createdAt,
     ),
-    "Findings accepted": sittings.length > 0 ? `${accepted.length} of ${findings.length}` : "no review",
+    "Findings accepted": rounds.length > 0 ? `${accepted.length} of ${findings.length}` : "no review",
   };
   const sections: [id: string, heading: string, content: Html][] = [
     ["timeline", "Timeline", renderTimeline(record, events)],
     ["cost", "Cost", renderCosts(run)],
-    ["findings", "Findings", renderFindings(sittings)],
+    ["findings", "Findings", renderFindings(rounds)],
     ["refusals", "Refused by the sandbox", renderRefusals(events)],
     ["diff", "Diff", renderChange(change)],
   ];

@@ -1,6 +1,6 @@
 import { createQuoteFinder, normaliseText } from "larch/plugin";
 import pLimit from "p-limit";
-import type { Account, Citation } from "./replies.ts";
+import type { Citation, Conclusions } from "./replies.ts";
 import type { Page } from "./web.ts";
 
 export interface CheckedCitation extends Citation {
@@ -14,7 +14,7 @@ export interface CheckedClaim {
   citations: CheckedCitation[];
 }
 
-export interface CheckedAccount extends Omit<Account, "claims"> {
+export interface CheckedConclusions extends Omit<Conclusions, "claims"> {
   claims: CheckedClaim[];
   /** The `path:line` references and URLs in its prose that do not hold, each with why. */
   strays: [reference: string, problem: string][];
@@ -36,7 +36,7 @@ const HOST = /^[\w.-]+\.(?:com|org|net|io|dev|local|internal)$/i;
 export const REFERENCE = /\bhttps?:\/\/[^\s<>"`)\]]*[^\s<>"`)\].,;:!?'*]|(?<![\w./-])[\w./-]+\.[a-z]\w{0,9}:\d+/gi;
 
 /** Each file and page is read once, however many accounts cite it. */
-export function createChecker(sources: Sources): (account: Account) => Promise<CheckedAccount> {
+export function createChecker(sources: Sources): (account: Conclusions) => Promise<CheckedConclusions> {
   const limit = pLimit(READS_AT_ONCE);
   const files = new Map<string, Promise<Page>>();
   const pages = new Map<string, Promise<Page>>();
@@ -83,7 +83,7 @@ export function createChecker(sources: Sources): (account: Account) => Promise<C
   }
 
   /** Prose often shortens the path of a cited file to its name. */
-  async function checkReference(reference: string, cited: string[]): Promise<CheckedAccount["strays"]> {
+  async function checkReference(reference: string, cited: string[]): Promise<CheckedConclusions["strays"]> {
     const { source, line } = place(reference);
     let page = await load(source);
     const longer = cited.find((path) => !IS_URL.test(path) && path.endsWith(`/${source}`));
@@ -111,4 +111,8 @@ export function createChecker(sources: Sources): (account: Account) => Promise<C
 /** Pages have typographer's marks where a model types plain ones. */
 function withPlainMarks(text: string): string {
   return text.replace(/[‘’]/g, "'").replace(/[“”]/g, '"').replace(/[–—]/g, "-");
+}
+
+export function placeOf({ source, line }: CheckedCitation): string {
+  return line === null ? source : `${source}:${line}`;
 }

@@ -8,15 +8,15 @@ import {
   type Tree,
   untrusted,
 } from "larch/plugin";
-import { type CheckedAccount, createChecker } from "./citations.ts";
+import { type CheckedConclusions, createChecker } from "./citations.ts";
 import briefingPrompt from "./prompts/briefing.md" with { type: "text" };
 import plannerPrompt from "./prompts/planner.md" with { type: "text" };
 import replyPrompt from "./prompts/reply.md" with { type: "text" };
 import researcherPrompt from "./prompts/researcher.md" with { type: "text" };
 import synthesizerPrompt from "./prompts/synthesizer.md" with { type: "text" };
 import {
-  Account,
-  checkAccount,
+  Conclusions,
+  checkConclusions,
   checkPlan,
   type Lane,
   MAX_CITATIONS,
@@ -34,7 +34,7 @@ export interface Study {
   revision: string;
   /** The start of every prompt. */
   briefing: string;
-  check(account: Account): Promise<CheckedAccount>;
+  check(account: Conclusions): Promise<CheckedConclusions>;
 }
 
 const REPLY_RULES = renderPrompt(replyPrompt, { claims: MAX_CLAIMS, citations: MAX_CITATIONS });
@@ -88,8 +88,8 @@ export function explore(run: Run, study: Study, lanes: Lane[]): Promise<{ lanes:
             web,
             spread: index,
             prompt: `${briefing}\n${REPLY_RULES}\n${job}`,
-            reply: Account,
-            check: checkAccount,
+            reply: Conclusions,
+            check: checkConclusions,
           });
           return { ...lane, vendor, account: await study.check(reply) };
         },
@@ -100,14 +100,14 @@ export function explore(run: Run, study: Study, lanes: Lane[]): Promise<{ lanes:
   });
 }
 
-export async function synthesize(run: Run, study: Study, lanes: LaneResult[]): Promise<CheckedAccount> {
+export async function synthesize(run: Run, study: Study, lanes: LaneResult[]): Promise<CheckedConclusions> {
   const accounts = lanes.map(({ question, account }) => untrusted("lane", JSON.stringify({ question, ...account })));
   const reply = await run.agent("synthesizer", {
     role: "synthesizer",
     tree: study.tree,
     prompt: `${study.briefing}\n${REPLY_RULES}\n${renderPrompt(synthesizerPrompt, { lanes: accounts.join("\n\n") })}`,
-    reply: Account,
-    check: checkAccount,
+    reply: Conclusions,
+    check: checkConclusions,
   });
   return run.step("citations", () => study.check(reply));
 }

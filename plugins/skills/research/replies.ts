@@ -16,7 +16,7 @@ const Claim = v.object({ statement: v.string(), citations: v.array(Citation) });
 export const PlannerReply = v.object({ lanes: v.array(v.object({ title: v.string(), question: v.string() })) });
 
 /** Researchers and the synthesizer both reply with this. */
-export const Account = v.object({
+export const Conclusions = v.object({
   answer: v.string(),
   claims: v.array(Claim),
   open_questions: v.array(v.string()),
@@ -25,13 +25,13 @@ export const Account = v.object({
 
 export type Citation = v.InferOutput<typeof Citation>;
 export type Lane = v.InferOutput<typeof PlannerReply>["lanes"][number];
-export type Account = v.InferOutput<typeof Account>;
+export type Conclusions = v.InferOutput<typeof Conclusions>;
 
 export function checkPlan({ lanes }: { lanes: Lane[] }): string[] {
   return lanes.length > MAX_LANES ? [`lanes: there are ${lanes.length}; merge them into ${MAX_LANES} at most.`] : [];
 }
 
-export function checkAccount({ answer, claims }: Account): string[] {
+export function checkConclusions({ answer, claims }: Conclusions): string[] {
   const faults = {
     "answer: it is blank.": !answer.trim(),
     [`claims: keep the ${MAX_CLAIMS} that matter most.`]: claims.length > MAX_CLAIMS,

@@ -1,11 +1,11 @@
 import { excerpt, plural, printable } from "larch/plugin";
-import { type CheckedAccount, type CheckedCitation, REFERENCE } from "./citations.ts";
+import { type CheckedCitation, type CheckedConclusions, placeOf, REFERENCE } from "./citations.ts";
 import type { Lane } from "./replies.ts";
-import type { JudgedAccount, JudgedClaim, Judgement } from "./verdicts.ts";
+import type { JudgedClaim, JudgedConclusions, Judgement } from "./verdicts.ts";
 
 export interface LaneResult extends Lane {
   vendor: string;
-  account: CheckedAccount;
+  account: CheckedConclusions;
 }
 
 export interface Report {
@@ -13,15 +13,11 @@ export interface Report {
   /** Such as "commit 1a2b3c4". */
   revision: string;
   lanes: LaneResult[];
-  synthesis: JudgedAccount;
+  synthesis: JudgedConclusions;
   degraded: string[];
 }
 
 const MAX_QUOTE_LENGTH = 240;
-
-export function placeOf({ source, line }: CheckedCitation): string {
-  return line === null ? source : `${source}:${line}`;
-}
 
 /** Only this function writes the report's structure and marks. What models wrote is set in it as text. */
 export function renderReport({ question, revision, lanes, synthesis, degraded }: Report): string {
@@ -66,7 +62,7 @@ export function renderReport({ question, revision, lanes, synthesis, degraded }:
   return printable(`${["## Question", quoteBlock(asText(question)), ...rendered].join("\n\n")}\n`);
 }
 
-function citationsOf({ claims }: CheckedAccount): CheckedCitation[] {
+function citationsOf({ claims }: CheckedConclusions): CheckedCitation[] {
   return claims.flatMap(({ citations }) => citations);
 }
 

@@ -1,7 +1,7 @@
 import { type Motion, type Run, renderPrompt, type Tree, untrusted, type Verdict, type Vote } from "larch/plugin";
-import type { CheckedAccount, CheckedClaim } from "./citations.ts";
+import type { CheckedClaim, CheckedConclusions } from "./citations.ts";
+import { placeOf } from "./citations.ts";
 import checkPrompt from "./prompts/check.md" with { type: "text" };
-import { placeOf } from "./report.ts";
 
 export interface Judgement {
   verdict: Verdict;
@@ -13,7 +13,7 @@ export interface JudgedClaim extends CheckedClaim, Judgement {
   confirmed: boolean;
 }
 
-export interface JudgedAccount extends Omit<CheckedAccount, "claims"> {
+export interface JudgedConclusions extends Omit<CheckedConclusions, "claims"> {
   claims: JudgedClaim[];
   /** Of the answer as a whole. */
   judgement: Judgement;
@@ -33,8 +33,8 @@ const LENSES = [
 export async function judge(
   run: Run,
   { question, tree, web }: { question: string; tree: Tree; web: boolean },
-  account: CheckedAccount,
-): Promise<JudgedAccount> {
+  account: CheckedConclusions,
+): Promise<JudgedConclusions> {
   const entries = [...account.claims.map(entryOf), { title: "The answer as a whole", text: account.answer }];
   const { tallies, degraded } = await run.vote("check", {
     tree,

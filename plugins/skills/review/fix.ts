@@ -1,6 +1,7 @@
 import {
   type CheckReport,
   createDecision,
+  leftAlone,
   overlayFiles,
   type ReviewFinding,
   type Run,
@@ -12,8 +13,7 @@ import {
 } from "larch/plugin";
 import fixerPrompt from "./prompts/fixer.md" with { type: "text" };
 import proofsPrompt from "./prompts/proofs.md" with { type: "text" };
-import type { Review } from "./sitting.ts";
-import { leftAlone } from "./states.ts";
+import type { Review } from "./round.ts";
 
 /** The test that proves a finding. */
 export interface ProofTest {

@@ -1,4 +1,14 @@
-import { defineSkill, excerpt, plural, publishable, type ReviewOutcome, type Run, redact } from "larch/plugin";
+import {
+  defineSkill,
+  excerpt,
+  failsOn,
+  plural,
+  publishable,
+  type ReviewOutcome,
+  type Run,
+  redact,
+  stands,
+} from "larch/plugin";
 import { keepDecisions } from "./fix.ts";
 import { args, type Input, prepare } from "./input.ts";
 import { postReview } from "./pull-request.ts";
@@ -6,10 +16,9 @@ import { renderMarkdown } from "./report/markdown.ts";
 import { renderSarif } from "./report/sarif.ts";
 import { summarise } from "./report/summary.ts";
 import { renderText } from "./report/text.ts";
+import { readBackground } from "./round.ts";
 import { holdRounds } from "./rounds.ts";
-import { readBackground } from "./sitting.ts";
 import { tidyAlongside } from "./snapshots.ts";
-import { failsOn, stands } from "./states.ts";
 import { findSubject } from "./subject.ts";
 
 export default defineSkill({

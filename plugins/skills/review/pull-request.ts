@@ -6,11 +6,11 @@ import {
   type ReviewOutcome,
   type Run,
   redact,
+  stands,
   withoutMarkers,
 } from "larch/plugin";
 import { renderComment } from "./report/markdown.ts";
-import { stands } from "./states.ts";
-import type { Subject } from "./subject.ts";
+import type { Subject } from "./types.ts";
 
 /** Fetches its commits, and moves no ref of the user's. */
 export async function fetchPull(run: Run, number: number): Promise<Subject> {

@@ -1,9 +1,9 @@
 import type { ChangedFile, ReviewFinding, ReviewOutcome, Run, WriterReply } from "larch/plugin";
+import { addRound, isGrave, stands } from "larch/plugin";
 import { type Fix, fix, type ProofTest } from "./fix.ts";
 import { proveAll } from "./prove.ts";
 import { renderFindings } from "./report/text.ts";
-import { type Review, sit } from "./sitting.ts";
-import { addRound, isGrave, stands } from "./states.ts";
+import { type Review, reviewRound } from "./round.ts";
 
 export type Rounds = Pick<ReviewOutcome, "findings" | "degraded" | "dropped" | "rounds" | "checks"> & {
   /** What each fixer said. */
@@ -22,7 +22,7 @@ export async function holdRounds(run: Run, review: Review, change: ChangedFile[]
 
   const all: Rounds = { findings: earlier, degraded: [...background.broken], dropped: 0, rounds: 0, replies: [] };
   try {
-    return await sitUntilSettled(run, review, change, all);
+    return await reviewUntilSettled(run, review, change, all);
   } catch (error) {
     // The user may rather mend these by hand than resume. With --json, the envelope has them.
     const isUntold = input.fix && !input.tree && !run.json && all.findings.length > 0;
@@ -32,7 +32,7 @@ export async function holdRounds(run: Run, review: Review, change: ChangedFile[]
 }
 
 /** Adds to `all` as it goes. */
-async function sitUntilSettled(
+async function reviewUntilSettled(
   run: Run,
   review: Review,
   change: ChangedFile[] | undefined,
@@ -45,7 +45,7 @@ async function sitUntilSettled(
 
   for (let files = change; ; ) {
     const round = run.scope(`round-${++all.rounds}`);
-    const { findings, degraded, dropped } = await sit(round, review, files, all.findings, all.rounds > 1);
+    const { findings, degraded, dropped } = await reviewRound(round, review, files, all.findings, all.rounds > 1);
     all.findings = addRound(all.findings, findings, roundsBefore + all.rounds);
     all.degraded.push(...degraded);
     all.dropped += dropped;

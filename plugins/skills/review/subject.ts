@@ -2,16 +2,7 @@ import { posix } from "node:path";
 import type { Run } from "larch/plugin";
 import type { Input } from "./input.ts";
 import { fetchPull } from "./pull-request.ts";
-
-/** What is reviewed, pinned to commits. */
-export interface Subject {
-  base: string;
-  head: string;
-  /** What the change is meant to do. */
-  task?: string;
-  /** Where described code is reviewed in place of a change: the files that the description names by their paths. */
-  named?: string[];
-}
+import type { Subject } from "./types.ts";
 
 /** Live state: call it inside a step. */
 export async function findSubject(run: Run, { tree, task, base, pull, described }: Input): Promise<Subject> {

@@ -1,12 +1,12 @@
 import {
   findSecrets,
   ledgerRunOf,
+  panelRoundsOf,
   publishable,
   type RunRecord,
   redact,
   redactionFailed,
   type StoredEvent,
-  sittingsOf,
   sumUsage,
 } from "larch/plugin";
 
@@ -14,10 +14,10 @@ type Files = Record<string, string | object>;
 
 /** The allow-list: each file, and each field in it, is named here. Prompts and raw output are never among them. */
 export function composeFiles(record: RunRecord, events: StoredEvent[], results: unknown[], version: string): Files {
-  const sittings = sittingsOf(events, results).map((one) => ({ ...one, findings: publishable(one.findings) }));
-  const { id, skill, startedAt, calls, panels } = ledgerRunOf(record, events, sittings);
+  const rounds = panelRoundsOf(events, results).map((one) => ({ ...one, findings: publishable(one.findings) }));
+  const { id, skill, startedAt, calls, panels } = ledgerRunOf(record, events, rounds);
   const plan = events.filter((event) => event.type === "fact").findLast(({ name }) => name === "plan")?.value;
-  const findings = sittings.flatMap(({ key, findings }) =>
+  const findings = rounds.flatMap(({ key, findings }) =>
     findings.map(({ id, title, body, file, line, quote, severity, focus, scope, verdict, state, votes }) => ({
       ...{ panel: key, id, title, body, file, line, quote, severity, focus, scope, verdict, state },
       votes: votes.map(({ voter, vote, reason }) => ({ voter, vote, reason })),

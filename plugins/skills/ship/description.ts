@@ -10,7 +10,7 @@ import {
   type Usage,
 } from "larch/plugin";
 import { messagesOf } from "./history.ts";
-import type { Account, Shipment } from "./shipment.ts";
+import type { ChangeSummary, Shipment } from "./shipment.ts";
 
 const TEMPLATE = /^(?:\.github\/|docs\/)?pull_request_template(?:\.md|\.txt)?$/i;
 const CLOSES = /^Closes #(\d+)\s*/;
@@ -26,7 +26,7 @@ export async function describe(shipment: Shipment, baseTip: string, usage: Usage
   const written = summaryOf(pull).replace(CLOSES, "");
   const kept = written.slice(0, Math.max(0, written.lastIndexOf(COMMITS)));
   const lead = input.account
-    ? renderAccount(input.account, usage, input.continued ? kept : "")
+    ? renderChangeSummary(input.account, usage, input.continued ? kept : "")
     : kept || bodyOf(messages);
   const cost = !input.account && usage.calls > 0 ? `Shipping cost ${renderSpending(usage)}.` : "";
   return {
@@ -47,7 +47,7 @@ export function closedIssue(pull: Pull | undefined): number | undefined {
 }
 
 /** The body of the commit that merges these. It keeps the trailers that give people credit. */
-export function summariseCommits(messages: string[], account?: Account): string {
+export function summariseCommits(messages: string[], account?: ChangeSummary): string {
   if (!account && messages.length === 1) return bodyOf(messages);
   const credits = new Set(messages.join("\n").match(/^(?:Co-authored|Signed-off)-by: .+/gim));
   return paragraphs(account?.summary ?? renderSubjects(messages), [...credits].join("\n"));
@@ -69,7 +69,7 @@ function summaryOf(pull: Pull | undefined): string {
 }
 
 /** A run that adds to a branch writes below what the runs before it wrote. */
-function renderAccount({ title, summary, details, plan }: Account, usage: Usage, earlier: string): string {
+function renderChangeSummary({ title, summary, details, plan }: ChangeSummary, usage: Usage, earlier: string): string {
   const followUp = `## Follow-up: ${title}`;
   const heading = earlier
     ? paragraphs(earlier.split(`${defuse(redact(followUp))}\n`)[0] ?? "", followUp)

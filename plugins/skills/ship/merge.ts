@@ -1,4 +1,13 @@
-import { type BranchRules, type MergeMethod, mergeBase, type Pull, type Run, redact, stalled } from "larch/plugin";
+import {
+  type BranchRules,
+  type MergeMethod,
+  mergeBase,
+  NEEDS_PERSON,
+  type Pull,
+  type Run,
+  redact,
+  stalled,
+} from "larch/plugin";
 import { closedIssue, summariseCommits } from "./description.ts";
 import { messagesOf } from "./history.ts";
 import { nextLook } from "./pace.ts";
@@ -107,7 +116,7 @@ async function requireWanted({ target }: Shipment, number: number | undefined): 
 
 function unapproved({ number, url }: Pull): Error {
   const cause = `#${number} has passed its checks, and waits for an approval or another rule of its base.`;
-  return stalled({ class: "gate", code: "APPROVAL_REQUIRED", cause, hint: `Have ${url} approved.` });
+  return stalled({ class: NEEDS_PERSON, code: "APPROVAL_REQUIRED", cause, hint: `Have ${url} approved.` });
 }
 
 function parked(code: string, cause: string, hint: string): Error {

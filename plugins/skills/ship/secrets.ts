@@ -5,7 +5,7 @@ const MAX_SHOWN = 10;
 /** Each message is indented, and a patch without context has no other line that is. */
 const PATCHES = ["--stdin", "--always", "--format=commit %H%n%w(0,1,1)%B", "--unified=0", "--find-renames"];
 
-/** People's own commits have passed none of larch's gates, and a push cannot be taken back. */
+/** People's own commits have passed none of larch's commit rules, and a push cannot be taken back. */
 export async function guardSecrets(run: Run, shipment: Shipment): Promise<void> {
   const { tree, lease, branch, input } = shipment;
   if (tree.head === lease) return;

@@ -15,7 +15,7 @@ import {
 import { everHeld } from "./history.ts";
 
 /** What a skill that made the change can say of it. */
-export interface Account {
+export interface ChangeSummary {
   title: string;
   summary: string;
   /** Markdown for the pull request, after the summary. */
@@ -31,7 +31,7 @@ export interface ShipInput extends ShipFlags {
   /** In its place: a tree of this run, on a branch that GitHub has only where it is `continued`. */
   tree?: Tree;
   continued?: boolean;
-  account?: Account;
+  account?: ChangeSummary;
 }
 
 /** One branch on its way to GitHub. What changes in it comes from journaled steps alone. */

@@ -1,5 +1,4 @@
-import { codeBlock, excerpt, printable, type ReviewFinding, type ReviewOutcome } from "larch/plugin";
-import { stands } from "../states.ts";
+import { codeBlock, excerpt, printable, type ReviewFinding, type ReviewOutcome, stands } from "larch/plugin";
 import { caveatsOf, groupFindings, labelsOf, remarksOn, summarise } from "./summary.ts";
 
 export function renderMarkdown(outcome: ReviewOutcome, shown: ReviewFinding[]): string {

@@ -1,5 +1,4 @@
-import { FOCUSES, type ReviewFinding, type ReviewOutcome, redact, type Severity, sha256 } from "larch/plugin";
-import { stands } from "../states.ts";
+import { FOCUSES, type ReviewFinding, type ReviewOutcome, redact, type Severity, sha256, stands } from "larch/plugin";
 import { remarksOn } from "./summary.ts";
 
 const LEVELS: Record<Severity, string> = { blocker: "error", major: "error", minor: "warning", nit: "note" };

@@ -1,5 +1,4 @@
-import { excerpt, printable, type ReviewFinding, type ReviewOutcome } from "larch/plugin";
-import { stands } from "../states.ts";
+import { excerpt, printable, type ReviewFinding, type ReviewOutcome, stands } from "larch/plugin";
 import { caveatsOf, groupFindings, labelsOf, remarksOn, summarise } from "./summary.ts";
 
 export function renderText(outcome: ReviewOutcome, shown: ReviewFinding[]): string {

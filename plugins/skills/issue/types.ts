@@ -1,0 +1,4 @@
+export interface Draft {
+  title: string;
+  body: string;
+}

@@ -1,0 +1,46 @@
+import { renderCost } from "../agent/usage.ts";
+import { plural, renderDuration } from "../base/text.ts";
+import type { Refusal } from "../sandbox/types.ts";
+import type { RunEvent } from "./types.ts";
+
+const ENDINGS: Record<string, string> = { ok: "finished", interrupted: "was stopped" };
+
+export function describeRefusal({ kind, target, strayed, remedy }: Refusal): string {
+  const what =
+    kind === "write" ? `a write to ${target}${strayed ? ", in your checkout" : ""}` : `a connection to ${target}`;
+  return `The sandbox refused ${what}.${remedy ? ` To allow it, add to config.toml: ${remedy}` : ""}`;
+}
+
+/** One line of a run's log. Undefined for an event that is only kept for the reports. */
+export function describeEvent(event: RunEvent): string | undefined {
+  switch (event.type) {
+    case "session":
+      return event.sandbox ? undefined : "The sandbox is off: agents can do all that you can.";
+    case "step":
+      return `step ${event.key}`;
+    case "notice":
+      return event.text;
+    case "wait":
+      return event.reason === null ? undefined : `Waiting ${event.reason}`;
+    case "call_start":
+      return `${event.key}: ${event.vendor} started`;
+    case "activity":
+      return `${event.key}: ${event.text}`;
+    case "call_end": {
+      const cost = renderCost({ usd: event.usage.usd, known_usd: event.usage.usd ?? 0 });
+      const ending = ENDINGS[event.outcome] ?? `failed (${event.outcome.replace("_", " ")})`;
+      return `${event.key}: ${event.vendor} ${ending} after ${renderDuration(event.ms)}, cost ${cost}`;
+    }
+    case "refusal":
+      return describeRefusal(event.refusal);
+    case "panel": {
+      const { findings } = event.result;
+      const accepted = findings.filter(({ verdict }) => verdict === "accepted").length;
+      return findings.length === 0
+        ? "The panel found nothing."
+        : `The panel accepted ${accepted} of ${plural(findings.length, "finding")}.`;
+    }
+    default:
+      return undefined;
+  }
+}

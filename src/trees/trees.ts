@@ -1,0 +1,99 @@
+import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { Tree } from "../api/index.ts";
+import { runDir } from "../base/dirs.ts";
+import { LarchError } from "../base/errors.ts";
+import { lazy } from "../base/lazy.ts";
+import { sha256, slugify } from "../base/text.ts";
+import { assertCanCommit } from "../git/commit.ts";
+import type { Access, Confinement } from "../sandbox/types.ts";
+import type { Session } from "../session/session.ts";
+import { claimBranch } from "./branch.ts";
+import { openTreeFolder, type TreeFolder } from "./tree-folder.ts";
+
+export interface Scratch extends AsyncDisposable {
+  path: string;
+}
+
+/** A run's trees, and the scratch folders beside them. */
+export interface Trees {
+  worktree(key: string, branch: string, options: { from?: string; existing?: boolean }): Promise<Tree>;
+  snapshot(key: string, commit?: string): Promise<Tree>;
+  folderOf(tree: Tree): TreeFolder;
+  scratch(): Promise<Scratch>;
+  /** The user's checkouts, which no agent may write. */
+  checkouts(): Promise<string[]>;
+  /** What a program in this tree needs, before its own grants. */
+  confine(tree: Tree, access: Access, scratch: string): Promise<Omit<Confinement, "setting">>;
+  idle(): Promise<void>;
+}
+
+export function openTrees(session: Session): Trees {
+  const { host, journal, record } = session;
+  const folders = new Map<string, TreeFolder>();
+  const checkouts = lazy(async () => (await (await host.findRepository())?.checkouts()) ?? []);
+  const home = lazy(() => {
+    const dir = runDir(host.dirs, record.id);
+    mkdirSync(join(dir, "scratch"), { recursive: true, mode: 0o700 });
+    writeFileSync(join(dir, "larch-run.json"), `${JSON.stringify({ version: 1, run: record.id })}\n`);
+    return realpathSync(dir);
+  });
+
+  const commitOf = async (ref: string): Promise<string> => {
+    const commit = await (await host.repository()).resolve(ref);
+    if (commit) return commit;
+    throw new LarchError("UNKNOWN_REF", `"${ref}" names no commit here.`, "Check the name, or fetch it first.");
+  };
+
+  const create = async (key: string, begin: () => Promise<{ base: string; branch?: string }>): Promise<Tree> => {
+    const name = `${slugify(key.slice(key.lastIndexOf("/") + 1), 20) || "tree"}-${sha256(key).slice(0, 6)}`;
+    const dir = join(await home(), "trees", name);
+    const isNew = !journal.isFinished(key);
+    const start = async () => {
+      const facts = await begin();
+      await openTreeFolder(session, dir, { name, ...facts }).moveTo({ head: facts.base, checkpoint: facts.base });
+      return facts;
+    };
+    const folder = openTreeFolder(session, dir, { name, ...(await journal.step(key, start, { quiet: true })) });
+    folders.set(name, folder);
+    await folder.settleBranch();
+    // The files are written while the skill goes on. Whoever needs them meets any failure again.
+    if (isNew) folder.sync().catch(() => {});
+    return folder.tree;
+  };
+
+  const folderOf = (tree: Tree): TreeFolder => {
+    const folder = folders.get(tree.name);
+    if (!folder) throw new Error(`The tree ${tree.name} was made inside a step, or by another run.`);
+    return folder;
+  };
+
+  return {
+    worktree: (key, branch, { from, existing }) =>
+      create(key, async () => {
+        const repository = await host.repository();
+        const start = from ?? (existing ? `refs/heads/${branch}` : undefined);
+        const base = start === undefined ? await repository.head() : await commitOf(start);
+        const [warning] = await Promise.all([assertCanCommit(repository), host.sandbox()]);
+        if (warning) session.warn(warning);
+        return { base, branch: existing ? branch : await claimBranch(repository, record.id, branch, base) };
+      }),
+    snapshot: (key, commit) =>
+      create(key, async () => ({ base: await (commit ? commitOf(commit) : (await host.repository()).snapshot()) })),
+    folderOf,
+    async scratch() {
+      const path = await mkdtemp(join(await home(), "scratch", "call-"));
+      return { path, [Symbol.asyncDispose]: () => rm(path, { recursive: true, force: true }).catch(() => {}) };
+    },
+    checkouts,
+    async confine(tree, access, scratch) {
+      const folder = folderOf(tree);
+      const cache = access === "write" ? join(folder.dir, "cache") : undefined;
+      if (cache) mkdirSync(cache, { recursive: true });
+      const { readable } = await folder.workspace();
+      return { tree: tree.path, access, scratch, cache, checkouts: await checkouts(), grants: { read: readable } };
+    },
+    idle: async () => void (await Promise.all(folders.values().map((folder) => folder.idle()))),
+  };
+}

@@ -1,0 +1,129 @@
+import type { Change, ChangeRequest, Run } from "../api/index.ts";
+import { WriterReply } from "../api/writer-reply.ts";
+import { NEEDS_PERSON, refusal, type Stall } from "../base/errors.ts";
+import { excerpt, printable } from "../base/text.ts";
+import { changedPaths } from "../git/ancestry.ts";
+import type { CommitProblem } from "../git/types.ts";
+import { readGuidelines } from "../memory/guidelines.ts";
+import { renderPrompt, untrusted } from "../safety/prompt.ts";
+import { type Commit, commitWithDecisions, joinReplies } from "./message.ts";
+import againPrompt from "./prompts/again.md" with { type: "text" };
+import guidelinesPrompt from "./prompts/guidelines.md" with { type: "text" };
+import writerPrompt from "./prompts/writer.md" with { type: "text" };
+
+const SALVAGED: WriterReply = {
+  status: "complete",
+  summary: "The agent changed files, but gave no usable account of them.",
+  commit_message: "",
+  questions: [],
+  out_of_scope: [],
+  decisions: [],
+};
+
+export async function makeChange(run: Run, request: ChangeRequest, commit: Commit): Promise<Change> {
+  const { role, tree, vendor, required } = request;
+  const start = { head: tree.head, checkpoint: tree.checkpoint };
+  const briefing = await run.step("briefing", () => brief(run, request));
+  const replies: WriterReply[] = [];
+  const remarks: string[] = [];
+  let [reminded, sentBack] = [false, false];
+
+  for (let turn = 1; ; turn++) {
+    const named = (name: string): string => (turn === 1 ? name : `${name}-${turn}`);
+    const again = remarks.length > 0 ? `\n\n${renderPrompt(againPrompt, { remarks: remarks.join("\n\n") })}` : "";
+    const call = { role, tree, vendor, prompt: briefing + again, reply: WriterReply, salvage: SALVAGED };
+    replies.push(await run.agent(named(role), { ...call, access: "write" }));
+    const reply = joinReplies(replies);
+
+    if (reply.status === "needs_answers") {
+      remarks.push(await askUser(run, named("questions"), role, reply));
+      continue;
+    }
+    if (reply.status === "bailed") {
+      if (!required) {
+        await run.reset("undo", tree, {
+          head: tree.head,
+          checkpoint: tree.head === start.head ? start.checkpoint : tree.head,
+        });
+        return { reply };
+      }
+      await run.stall(named("bailed"), gaveNothing("WRITER_BAILED", `The ${role} gave up`, reply));
+      remarks.push(
+        `You gave up, and the user wants you to try again. You had said:\n${untrusted("summary", reply.summary)}`,
+      );
+      continue;
+    }
+
+    const paths = await run.step(named("paths"), async () =>
+      changedPaths(await run.repository(), tree.head, tree.checkpoint),
+    );
+    const missing = reminded ? undefined : request.incomplete?.(paths);
+    if (missing) {
+      reminded = true;
+      remarks.push(missing);
+      continue;
+    }
+    if (request.commit === false) return { reply };
+
+    const result = await commitWithDecisions(run, named("commit"), { request, reply, paths }, commit);
+    if (result.status === "committed") return { reply, commit: result.commit };
+    if (result.status === "empty") {
+      if (!required) return { reply };
+      await run.stall(named("empty"), gaveNothing("EMPTY_CHANGE", `The ${role} changed nothing`, reply));
+      remarks.push("You changed no file, and the user wants you to try again.");
+      continue;
+    }
+    if (sentBack) await run.stall(named("refused"), refusedCommit(result.problems));
+    sentBack = true;
+    const problems = untrusted("reasons", result.problems.map(({ message }) => message).join("\n"));
+    remarks.push(`larch could not commit your work. Mend each of these:\n${problems}`);
+  }
+}
+
+async function brief(run: Run, { tree, prompt, protected: frozen = [] }: ChangeRequest): Promise<string> {
+  const [repository, config, memory] = await Promise.all([run.repository(), run.config(), run.memory()]);
+  const files = await changedPaths(repository, tree.base, tree.checkpoint);
+  const [guidelines, recalled] = await Promise.all([
+    readGuidelines(repository, tree.base),
+    memory.recall({ at: tree.head, files, text: prompt }),
+  ]);
+  const globs = [...config.repository.protected, ...frozen].map((glob) => JSON.stringify(glob));
+  const context = [
+    guidelines && renderPrompt(guidelinesPrompt, { guidelines: untrusted("guidelines", guidelines) }),
+    recalled,
+  ];
+  return renderPrompt(writerPrompt, {
+    protected: globs.length > 0 ? `\n- Do not touch these protected paths: ${globs.join(", ")}.` : "",
+    context: context.filter(Boolean).join("\n\n").trim(),
+    job: prompt.trim(),
+  });
+}
+
+async function askUser(run: Run, name: string, role: string, { questions, summary }: WriterReply): Promise<string> {
+  const asked = printable((questions.length > 0 ? questions : [summary]).join("\n"));
+  const { choice, note = "" } = await run.consult(name, {
+    question: `The ${role} asks: ${asked}`,
+    choices: ["answer", "proceed", "cancel"],
+    withNote: ["answer"],
+  });
+  if (choice === "cancel")
+    throw refusal("CANCELLED", `Cancelled at the ${role}'s question.`, "Start anew with a fuller task.");
+  const answer =
+    choice === "answer" ? `The user answered:\n${untrusted("answer", note)}` : "The user leaves it to your judgement.";
+  return `You asked:\n${untrusted("questions", asked)}\n${answer}`;
+}
+
+function gaveNothing(code: string, what: string, { summary }: WriterReply): Stall {
+  const hint = "Tell it more with --note TEXT.";
+  return { class: "vendor", code, cause: `${what}: ${excerpt(summary, 300)}`, hint, tail: summary };
+}
+
+function refusedCommit(problems: CommitProblem[]): Stall {
+  return {
+    class: NEEDS_PERSON,
+    code: "COMMIT_REFUSED",
+    cause: `The change cannot be committed: ${excerpt(problems[0]?.message ?? "", 300)}`,
+    hint: "The work is kept, and a resume sends the agent back; steer it with --note TEXT.",
+    tail: problems.map(({ message }) => message).join("\n"),
+  };
+}
