@@ -1,7 +1,16 @@
 // Runs `bun test`, and closes with one line of totals.
+// test/slow is left out, unless a file of it is named, or `--slow` (it alone) or `--all` (both tiers) is given.
 import { stripVTControlCharacters } from "node:util";
 
-const child = Bun.spawn([process.execPath, "test", "--parallel", "--timeout=120000", ...Bun.argv.slice(2)], {
+const given = Bun.argv.slice(2);
+const args = given.filter((arg) => arg !== "--slow" && arg !== "--all");
+
+function tier(): string[] {
+  if (given.includes("--all") || args.some((arg) => /(?:^|\/)slow(?:\/|$)/.test(arg))) return [];
+  return given.includes("--slow") ? ["test/slow/"] : ["--path-ignore-patterns=**/slow/**"];
+}
+
+const child = Bun.spawn([process.execPath, "test", "--parallel", "--timeout=120000", ...tier(), ...args], {
   stdout: "inherit",
   stderr: "pipe",
 });
