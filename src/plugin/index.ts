@@ -1,16 +1,25 @@
-// "larch/plugin": all that a plugin, built in or not, may use. Each folder's public.ts lists what it offers.
-export * from "../agent/public.ts";
-export * from "../base/public.ts";
-export * from "../config/public.ts";
-export * from "../fleet/public.ts";
-export * from "../forge/public.ts";
-export * from "../git/public.ts";
-export * from "../ledger/public.ts";
-export * from "../memory/public.ts";
-export * from "../panel/public.ts";
-export * from "../plan/public.ts";
-export * from "../run/public.ts";
-export * from "../safety/public.ts";
-export * from "../sandbox/public.ts";
-export * from "./define.ts";
-export * from "./trust.ts";
+// "larch/plugin". What is exported here is promised for good, and docs/plugins.md names each value.
+// A helper that only built-ins need goes in its folder's internal.ts.
+
+export { classifyFailure, cliVendor, failureOfProcess, findProgram, resultOfText } from "../agent/internal.ts";
+export {
+  excerpt,
+  hasCode,
+  LarchError,
+  messageOf,
+  parseJson,
+  plural,
+  readUserFile,
+  refusal,
+  renderTable,
+  stalled,
+  usageError,
+} from "../base/internal.ts";
+export { parseIssueReference } from "../forge/internal.ts";
+export { isAtLeast, publishable, SEVERITIES } from "../panel/internal.ts";
+export { WriterReply } from "../run/internal.ts";
+export { redact, renderPrompt, untrusted } from "../safety/internal.ts";
+export { runProcess } from "../sandbox/internal.ts";
+export { defineCommand, defineSkill, defineVendor } from "./define.ts";
+export * from "./deprecated.ts";
+export type * from "./types.ts";

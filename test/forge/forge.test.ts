@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { clarification, clarifyMarker } from "../../src/forge/public.ts";
+import { clarification, clarifyMarker } from "../../src/forge/internal.ts";
 import { planBlock, serveGitHub, TOKEN } from "../support/github.ts";
 import { createWorld } from "../support/world.ts";
 import { forgeOf } from "./open.ts";

@@ -1,6 +1,5 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { MAX_GITHUB_BODY, outgoingBody, outgoingTitle } from "../../src/forge/outgoing.ts";
 import {
   clarification,
   defuse,
@@ -12,7 +11,8 @@ import {
   splitTitle,
   withoutMarkers,
   writeBlock,
-} from "../../src/forge/public.ts";
+} from "../../src/forge/internal.ts";
+import { MAX_GITHUB_BODY, outgoingBody, outgoingTitle } from "../../src/forge/outgoing.ts";
 import { findServer } from "../../src/forge/server.ts";
 
 const START = "<!-- larch:plan:start -->";

@@ -4,7 +4,7 @@ import { measureReviewers, measureVoters } from "../../plugins/skills/calibratio
 import { quote, withLine } from "../../plugins/skills/cleanup/schedule.ts";
 import { layOut } from "../../plugins/skills/report/timeline.ts";
 import { renderCsv } from "../../plugins/skills/report-tokens/render.ts";
-import { html, spendingBy } from "../../src/ledger/public.ts";
+import { html, spendingBy } from "../../src/ledger/internal.ts";
 
 const SEEDED = { seed: 8, numRuns: 100 };
 const call = (key, usd = 1, role = "reviewer") => ({

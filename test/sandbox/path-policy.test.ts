@@ -6,7 +6,7 @@ import fc from "fast-check";
 import * as v from "valibot";
 import { LarchError } from "../../src/base/errors.ts";
 import { AskSection } from "../../src/config/sections/ask.ts";
-import * as paths from "../../src/sandbox/path-policy/public.ts";
+import * as paths from "../../src/sandbox/path-policy/internal.ts";
 import { realPath } from "../../src/sandbox/paths.ts";
 import { writeFiles } from "../support/world.ts";
 

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
-import { type AllowedPath, type FileFacts, type FileSighting, type Host, type PathPolicy, refusal } from "larch/plugin";
+import type { AllowedPath, FileFacts, FileSighting, PathPolicy } from "larch/internal";
+import { type Host, refusal } from "larch/plugin";
 import * as v from "valibot";
 import { mentionsIn } from "./mentions.ts";
 

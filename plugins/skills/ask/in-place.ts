@@ -1,4 +1,5 @@
-import { FileFacts, type Run, renderPrompt, untrusted } from "larch/plugin";
+import { FileFacts } from "larch/internal";
+import { type Run, renderPrompt, untrusted } from "larch/plugin";
 import * as v from "valibot";
 import { AnswerText, checkAnswer, evidenceOf, type Finding, type Inquiry, requireRead } from "./evidence.ts";
 import askPrompt from "./prompts/ask.md" with { type: "text" };

@@ -1,17 +1,5 @@
-import {
-  type Config,
-  defineSkill,
-  excerpt,
-  type Host,
-  listIgnored,
-  type PathPolicy,
-  printable,
-  type Run,
-  readAllowedText,
-  resolveAskPolicy,
-  tooLarge,
-  usageError,
-} from "larch/plugin";
+import { listIgnored, type PathPolicy, printable, readAllowedText, resolveAskPolicy, tooLarge } from "larch/internal";
+import { type Config, defineSkill, excerpt, type Host, type Run, usageError } from "larch/plugin";
 import type { Evidence, Finding } from "./evidence.ts";
 import { askInPlace } from "./in-place.ts";
 import { locateNamedFiles } from "./named-files.ts";

@@ -1,6 +1,7 @@
 import { existsSync, lstatSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { type AllowedPath, LarchError, locateFile, type PathPolicy, refusal } from "larch/plugin";
+import { type AllowedPath, locateFile, type PathPolicy } from "larch/internal";
+import { LarchError, refusal } from "larch/plugin";
 import { type Mention, mentionsIn } from "./mentions.ts";
 
 /** Each bare name costs a walk through the roots. */

@@ -1,16 +1,6 @@
 import { normalize } from "node:path";
-import {
-  decodeText,
-  LarchError,
-  locateFile,
-  type PathPolicy,
-  type Run,
-  readAllowedText,
-  refusal,
-  renderPrompt,
-  sha256,
-  untrusted,
-} from "larch/plugin";
+import { decodeText, locateFile, type PathPolicy, readAllowedText, sha256 } from "larch/internal";
+import { LarchError, type Run, refusal, renderPrompt, untrusted } from "larch/plugin";
 import * as v from "valibot";
 import {
   AnswerText,

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { type AllowedPath, decodeText, type Host, listAllowed, plural, readAllowed, refusal } from "larch/plugin";
+import { type AllowedPath, decodeText, listAllowed, readAllowed } from "larch/internal";
+import { type Host, plural, refusal } from "larch/plugin";
 import type { Inquiry } from "./evidence.ts";
 
 const MAX_STAGED_FILES = 20_000;

@@ -1,4 +1,5 @@
-import { cycleThrough, defineCommand, findOpenIssue, refusal, renderIssueReference } from "larch/plugin";
+import { cycleThrough, findOpenIssue, renderIssueReference } from "larch/internal";
+import { defineCommand, refusal } from "larch/plugin";
 
 export default defineCommand({
   name: "block-issue",

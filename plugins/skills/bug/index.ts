@@ -1,9 +1,9 @@
+import { RUN_ARGUMENT } from "larch/internal";
 import {
   defineSkill,
   type Forge,
   type Host,
   type Result,
-  RUN_ARGUMENT,
   type RunRecord,
   redact,
   refusal,

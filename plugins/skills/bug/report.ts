@@ -1,4 +1,5 @@
-import { type Host, type RunRecord, sha256 } from "larch/plugin";
+import { sha256 } from "larch/internal";
+import type { Host, RunRecord } from "larch/plugin";
 import * as v from "valibot";
 
 const UNKNOWN = "unknown";

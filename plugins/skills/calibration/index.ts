@@ -1,4 +1,5 @@
-import { defineCommand, LEDGER_ARGS, plural, readLedger, renderCost, renderTable } from "larch/plugin";
+import { LEDGER_ARGS, readLedger, renderCost } from "larch/internal";
+import { defineCommand, plural, renderTable } from "larch/plugin";
 import { MIN_AGREEMENT, measureReviewers, measureVoters, type ReviewerRow, type VoterRow } from "./measure.ts";
 
 export default defineCommand({

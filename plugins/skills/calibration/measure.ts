@@ -1,4 +1,5 @@
-import { type LedgerCall, type LedgerPanel, type LedgerRun, pointsFor, sumUsage, type Verdict } from "larch/plugin";
+import { type LedgerCall, type LedgerPanel, type LedgerRun, pointsFor, sumUsage } from "larch/internal";
+import type { Verdict } from "larch/plugin";
 
 export const MIN_AGREEMENT = 0.5;
 const MIN_VOTES = 20;

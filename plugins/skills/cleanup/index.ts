@@ -1,6 +1,7 @@
 import { lstatSync, readdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { defineCommand, excerpt, type Host, plural, runDir } from "larch/plugin";
+import { runDir } from "larch/internal";
+import { defineCommand, excerpt, type Host, plural } from "larch/plugin";
 import { schedule } from "./schedule.ts";
 import { type Sweep, sweepRun, tooRecent } from "./sweep.ts";
 

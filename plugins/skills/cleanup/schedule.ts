@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { excerpt, type Host, LarchError, lock, type ProcessResult, type Result, runProcess } from "larch/plugin";
+import { lock } from "larch/internal";
+import { excerpt, type Host, LarchError, type ProcessResult, type Result, runProcess } from "larch/plugin";
 
 export type Schedule = keyof typeof TIMES | "off";
 

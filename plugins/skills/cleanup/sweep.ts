@@ -1,20 +1,7 @@
 import { existsSync, lstatSync, readdirSync, renameSync, rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import {
-  type Host,
-  hasCode,
-  isRebuildable,
-  isWithin,
-  measureFolder,
-  messageOf,
-  plural,
-  type Repository,
-  type RunRecord,
-  removeFolder,
-  runDir,
-  type TreeState,
-  treesOf,
-} from "larch/plugin";
+import { isRebuildable, isWithin, measureFolder, removeFolder, runDir, treesOf } from "larch/internal";
+import { type Host, hasCode, messageOf, plural, type Repository, type RunRecord, type TreeState } from "larch/plugin";
 
 export interface Sweep {
   days: number;

@@ -1,4 +1,5 @@
-import { type ArgumentDefinition, definitionsOf, excerpt, type Registry } from "larch/plugin";
+import { definitionsOf } from "larch/internal";
+import { type ArgumentDefinition, excerpt, type Registry } from "larch/plugin";
 
 export interface Flag {
   name: string;

@@ -1,14 +1,5 @@
-import {
-  type Capture,
-  defineSkill,
-  describeStored,
-  excerpt,
-  hasScribe,
-  LarchError,
-  renderPrompt,
-  untrusted,
-  WriterReply,
-} from "larch/plugin";
+import { describeStored, hasScribe } from "larch/internal";
+import { type Capture, defineSkill, excerpt, LarchError, renderPrompt, untrusted, WriterReply } from "larch/plugin";
 import * as v from "valibot";
 import template from "./prompts/consolidate.md" with { type: "text" };
 

@@ -4,13 +4,11 @@ import {
   CONFIDENCES,
   checkDecisionText,
   createDecision,
-  defineCommand,
   findGitHooks,
-  LarchError,
-  type Memory,
   parseRejected,
   pathInRepository,
-} from "larch/plugin";
+} from "larch/internal";
+import { defineCommand, LarchError, type Memory } from "larch/plugin";
 
 export default defineCommand({
   name: "decide",

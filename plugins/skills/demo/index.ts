@@ -1,7 +1,8 @@
 import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { defineCommand, type Env, excerpt, LarchError, RUN_FLAGS, runProcess } from "larch/plugin";
+import { RUN_FLAGS } from "larch/internal";
+import { defineCommand, type Env, excerpt, LarchError, runProcess } from "larch/plugin";
 import { START, TASK } from "./sample.ts";
 
 const LABEL = "The agents in this demo are scripted: no model is called, and nothing is paid. All else is real.";

@@ -1,4 +1,5 @@
-import { cycleThrough, defuse, type Forge, hasCode, type Issue, redact, splitTitle } from "larch/plugin";
+import { cycleThrough, defuse, splitTitle } from "larch/internal";
+import { type Forge, hasCode, type Issue, redact } from "larch/plugin";
 import type { Proposal } from "./propose.ts";
 import { fingerprintOf, proseOf, type Surveyed } from "./survey.ts";
 import { endsOf } from "./vet.ts";

@@ -1,4 +1,5 @@
-import { type Run, redact, renderPrompt, settleAll, untrusted } from "larch/plugin";
+import { settleAll } from "larch/internal";
+import { type Run, redact, renderPrompt, untrusted } from "larch/plugin";
 import * as v from "valibot";
 import auditPrompt from "./prompts/audit.md" with { type: "text" };
 import type { Surveyed } from "./survey.ts";

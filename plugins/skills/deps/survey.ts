@@ -1,16 +1,5 @@
-import {
-  type Forge,
-  type Issue,
-  LarchError,
-  proseBlockers,
-  readBlock,
-  redact,
-  refusal,
-  sameSlug,
-  sha256,
-  splitTitle,
-  withoutMarkers,
-} from "larch/plugin";
+import { proseBlockers, readBlock, sameSlug, sha256, splitTitle, withoutMarkers } from "larch/internal";
+import { type Forge, type Issue, LarchError, redact, refusal } from "larch/plugin";
 import pLimit from "p-limit";
 
 const MAX_ISSUES = 2000;

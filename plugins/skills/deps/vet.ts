@@ -1,4 +1,4 @@
-import { proseBlockers } from "larch/plugin";
+import { proseBlockers } from "larch/internal";
 import type { Proposal } from "./propose.ts";
 import type { Surveyed } from "./survey.ts";
 

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { planSections } from "larch/plugin";
+import { planSections } from "larch/internal";
 import { shellCommands } from "./shell-words.ts";
 
 /** A call of one of the repository's scripts. */

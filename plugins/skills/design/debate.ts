@@ -1,4 +1,5 @@
-import { excerpt, parsePlan, planSections, type Run, settleAll, type Vote, withPlanTrailers } from "larch/plugin";
+import { parsePlan, planSections, settleAll, withPlanTrailers } from "larch/internal";
+import { excerpt, type Run, type Vote } from "larch/plugin";
 import * as v from "valibot";
 import { bulleted, type Job, promptFor } from "./job.ts";
 import arguePrompt from "./prompts/argue.md" with { type: "text" };

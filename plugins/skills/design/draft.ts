@@ -1,4 +1,5 @@
-import { normaliseText, type Run, withPlanTrailers } from "larch/plugin";
+import { normaliseText, withPlanTrailers } from "larch/internal";
+import type { Run } from "larch/plugin";
 import * as v from "valibot";
 import { type Choice, withChoices } from "./debate.ts";
 import { type Entries, planFaults, readEntries } from "./faults.ts";

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
-import { type Host, type PlanFile, parsePlan, planFiles } from "larch/plugin";
+import { type PlanFile, parsePlan, planFiles } from "larch/internal";
+import type { Host } from "larch/plugin";
 
 /** git's mode for each tracked path, and `folder` for each of their parents. */
 export type Entries = Map<string, string>;

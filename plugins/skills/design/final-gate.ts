@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { messageOf, type Run, readUserFile, runDir, runOnTerminal, writeAtomically } from "larch/plugin";
+import { runDir, runOnTerminal, writeAtomically } from "larch/internal";
+import { messageOf, type Run, readUserFile } from "larch/plugin";
 import type { Drafter } from "./draft.ts";
 import { planFaults, planGaps } from "./faults.ts";
 import { bulleted, Cancelled } from "./job.ts";

@@ -1,13 +1,5 @@
-import {
-  defineSkill,
-  excerpt,
-  LarchError,
-  messageOf,
-  type Result,
-  type Run,
-  redact,
-  withPlanTrailers,
-} from "larch/plugin";
+import { withPlanTrailers } from "larch/internal";
+import { defineSkill, excerpt, LarchError, messageOf, type Result, type Run, redact } from "larch/plugin";
 import { createDrafter } from "./draft.ts";
 import { planGaps } from "./faults.ts";
 import { approvePlan } from "./final-gate.ts";

@@ -1,16 +1,13 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import { normaliseText, PANEL_FLAGS, parseRounds, resolveIssueNumber } from "larch/internal";
 import {
   type ArgumentDefinitions,
   type Arguments,
   type Host,
   LarchError,
-  normaliseText,
-  PANEL_FLAGS,
   parseIssueReference,
-  parseRounds,
   refusal,
-  resolveIssueNumber,
   usageError,
 } from "larch/plugin";
 

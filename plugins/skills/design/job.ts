@@ -1,12 +1,5 @@
-import {
-  type ContextSection,
-  type Prefix,
-  type Run,
-  readGuidelines,
-  renderPrompt,
-  type Tree,
-  untrusted,
-} from "larch/plugin";
+import { readGuidelines } from "larch/internal";
+import { type ContextSection, type Prefix, type Run, renderPrompt, type Tree, untrusted } from "larch/plugin";
 import briefingPrompt from "./prompts/briefing.md" with { type: "text" };
 
 /** What is to be designed. */

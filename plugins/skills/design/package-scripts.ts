@@ -1,5 +1,6 @@
 import { posix } from "node:path";
-import { excerpt, type Host, normaliseText, parseJson, planFiles } from "larch/plugin";
+import { normaliseText, planFiles } from "larch/internal";
+import { excerpt, type Host, parseJson } from "larch/plugin";
 import * as v from "valibot";
 import { packageCalls } from "./commands.ts";
 import type { Drafter } from "./draft.ts";

@@ -1,5 +1,6 @@
 import { basename, join, parse } from "node:path";
-import { type FiledIssue, type IssueOutcome, parsePlan, planFiles, type Result, type Run, redact } from "larch/plugin";
+import { parsePlan, planFiles } from "larch/internal";
+import { type FiledIssue, type IssueOutcome, type Result, type Run, redact } from "larch/plugin";
 import * as v from "valibot";
 import type { Input } from "./input.ts";
 import { bulleted, Cancelled, type Job, promptFor } from "./job.ts";

@@ -1,4 +1,5 @@
-import { type Issue, type LarchError, readBlock, refusal, sameSlug, sha256, writeBlock } from "larch/plugin";
+import { readBlock, sameSlug, sha256, writeBlock } from "larch/internal";
+import { type Issue, type LarchError, refusal } from "larch/plugin";
 import * as v from "valibot";
 
 const Marker = v.object({

@@ -1,19 +1,15 @@
+import { exportRun, importRun, parseBundle, publicBundle, sameSlug } from "larch/internal";
 import {
-  exportRun,
   type Forge,
   type Host,
   type Issue,
-  importRun,
   LarchError,
-  parseBundle,
   parseJson,
   plural,
-  publicBundle,
   type Repository,
   type RunRecord,
   redact,
   refusal,
-  sameSlug,
 } from "larch/plugin";
 import * as v from "valibot";
 import type { Input } from "./input.ts";

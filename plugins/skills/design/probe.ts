@@ -1,5 +1,6 @@
 import { join, posix } from "node:path";
-import { excerpt, hasCode, type PlanSection, planSections, type Run, redact } from "larch/plugin";
+import { type PlanSection, planSections } from "larch/internal";
+import { excerpt, hasCode, type Run, redact } from "larch/plugin";
 import { flagsOf, isLiteral, listsFlag, type PlanCommand, planCommands, renderCommand } from "./commands.ts";
 import type { Drafter } from "./draft.ts";
 import { findPackageDefects } from "./package-scripts.ts";

@@ -5,17 +5,19 @@ import {
   clarification,
   clarifyMarker,
   describeLosses,
+  NEEDS_PERSON,
+  publishDiagram,
+  stalledBy,
+} from "larch/internal";
+import {
   type JudgedFinding,
   LarchError,
   messageOf,
-  NEEDS_PERSON,
   publishable,
-  publishDiagram,
   type Run,
   redact,
   refusal,
   stalled,
-  stalledBy,
 } from "larch/plugin";
 import * as v from "valibot";
 import { savePlan } from "./final-gate.ts";

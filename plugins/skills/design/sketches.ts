@@ -1,4 +1,5 @@
-import { attend, describeLosses, type Run, requireQuorum } from "larch/plugin";
+import { attend, describeLosses, requireQuorum } from "larch/internal";
+import type { Run } from "larch/plugin";
 import * as v from "valibot";
 import { type Choice, debate } from "./debate.ts";
 import { type Job, promptFor } from "./job.ts";

@@ -1,20 +1,22 @@
 import {
   clarification,
+  MAX_GITHUB_BODY,
+  readBlock,
+  readDiscussion,
+  splitTitle,
+  whyNotOpen,
+  withoutMarkers,
+} from "larch/internal";
+import {
   excerpt,
   type FiledIssue,
   type Forge,
   type Issue,
   type IssueOutcome,
   type LarchError,
-  MAX_GITHUB_BODY,
   type Prefix,
   type Run,
-  readBlock,
-  readDiscussion,
   refusal,
-  splitTitle,
-  whyNotOpen,
-  withoutMarkers,
 } from "larch/plugin";
 import type { Input } from "./input.ts";
 import { Cancelled, type Subject } from "./job.ts";

@@ -1,4 +1,5 @@
-import { attend, describeLosses, type Run } from "larch/plugin";
+import { attend, describeLosses } from "larch/internal";
+import type { Run } from "larch/plugin";
 import type { Drafter } from "./draft.ts";
 import { bulleted, Cancelled } from "./job.ts";
 import { findDefects } from "./probe.ts";

@@ -1,7 +1,5 @@
+import { checkDecisionText, createDecision, DECISION_LIMITS } from "larch/internal";
 import {
-  checkDecisionText,
-  createDecision,
-  DECISION_LIMITS,
   defineCommand,
   excerpt,
   type Host,

@@ -1,14 +1,5 @@
-import {
-  DECISION_LIMITS,
-  defineSkill,
-  hasScribe,
-  LarchError,
-  MAX_TOKENS,
-  parseCount,
-  plural,
-  settleAll,
-  TOKENS_FLAG,
-} from "larch/plugin";
+import { DECISION_LIMITS, hasScribe, MAX_TOKENS, parseCount, settleAll, TOKENS_FLAG } from "larch/internal";
+import { defineSkill, LarchError, plural } from "larch/plugin";
 import { summariseByModel, summarisePlainly } from "./summaries.ts";
 
 /** Below it, a rollup's own heading would fill its half of the budget. */

@@ -1,4 +1,5 @@
-import { excerpt, type Recalled, type Run, renderDecision, renderPrompt, stillBinds, untrusted } from "larch/plugin";
+import { renderDecision, stillBinds } from "larch/internal";
+import { excerpt, type Recalled, type Run, renderPrompt, untrusted } from "larch/plugin";
 import * as v from "valibot";
 import template from "./prompts/rollup.md" with { type: "text" };
 

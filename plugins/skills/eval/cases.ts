@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
-import { excerpt, type Host, LarchError, messageOf, parseToml, pathInRepository, readUserFile } from "larch/plugin";
+import { parseToml, pathInRepository } from "larch/internal";
+import { excerpt, type Host, LarchError, messageOf, readUserFile } from "larch/plugin";
 import * as v from "valibot";
 import { undoFix } from "./history.ts";
 import type { Case, Fault } from "./types.ts";

@@ -1,4 +1,5 @@
-import { type ChangedFile, excerpt, overlayFiles, printable, type Repository } from "larch/plugin";
+import { overlayFiles, printable } from "larch/internal";
+import { type ChangedFile, excerpt, type Repository } from "larch/plugin";
 import type { Case, Place } from "./types.ts";
 
 const MAX_COMMITS = 2000;

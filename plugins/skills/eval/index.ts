@@ -1,4 +1,5 @@
-import { defineSkill, parseCount, plural, type Run, refusal, usageError } from "larch/plugin";
+import { parseCount } from "larch/internal";
+import { defineSkill, plural, type Run, refusal, usageError } from "larch/plugin";
 import { MAX_CASES, readCases, renderCases } from "./cases.ts";
 import { mineCases } from "./history.ts";
 import { replay } from "./replay.ts";

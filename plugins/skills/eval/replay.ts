@@ -1,12 +1,11 @@
+import { PANEL_SIZES, settleAll } from "larch/internal";
 import {
   type Finding,
-  PANEL_SIZES,
   type PanelSize,
   type ReviewFinding,
   type ReviewOutcome,
   type Run,
   renderPrompt,
-  settleAll,
   untrusted,
 } from "larch/plugin";
 import judgePrompt from "./prompts/judge.md" with { type: "text" };

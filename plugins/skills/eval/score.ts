@@ -1,4 +1,5 @@
-import { PANEL_SIZES, type RunEvent } from "larch/plugin";
+import { PANEL_SIZES } from "larch/internal";
+import type { RunEvent } from "larch/plugin";
 import type { Replay, Scored } from "./replay.ts";
 import { type Estimate, mean, proportion, sum } from "./statistics.ts";
 

@@ -1,4 +1,5 @@
-import { defineCommand, plural, sameSlug } from "larch/plugin";
+import { sameSlug } from "larch/internal";
+import { defineCommand, plural } from "larch/plugin";
 import { compare, mirror } from "./mirror.ts";
 import { openNetwork } from "./network.ts";
 import { findPair } from "./pair.ts";

@@ -1,4 +1,5 @@
-import { parseRemoteUrl, type Repository, refusal, sameSlug } from "larch/plugin";
+import { parseRemoteUrl, sameSlug } from "larch/internal";
+import { type Repository, refusal } from "larch/plugin";
 import type { Network } from "./network.ts";
 
 /** A branch of upstream that the fork lacks, or has at another commit. */

@@ -1,4 +1,5 @@
-import { type Forge, type Host, hasCode, type RepositoryInfo, refusal, sameSlug } from "larch/plugin";
+import { sameSlug } from "larch/internal";
+import { type Forge, type Host, hasCode, type RepositoryInfo, refusal } from "larch/plugin";
 
 export interface Pair {
   fork: RepositoryInfo;

@@ -1,4 +1,5 @@
-import { parseRemoteUrl, type Repository, type RepositoryInfo, refusal, sameSlug } from "larch/plugin";
+import { parseRemoteUrl, sameSlug } from "larch/internal";
+import { type Repository, type RepositoryInfo, refusal } from "larch/plugin";
 import type { Pair } from "./pair.ts";
 
 /** No repository can be at this path, and git shows it to whoever tries to push. */

@@ -1,15 +1,7 @@
 import { readdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import {
-  defineCommand,
-  excerpt,
-  listRunLogs,
-  plural,
-  type Repository,
-  RUN_LOGS,
-  renderTable,
-  usageError,
-} from "larch/plugin";
+import { listRunLogs, RUN_LOGS } from "larch/internal";
+import { defineCommand, excerpt, plural, type Repository, renderTable, usageError } from "larch/plugin";
 
 const DAY_MS = 86_400_000;
 /** What the reports read. */

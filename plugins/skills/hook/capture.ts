@@ -1,5 +1,6 @@
 import { relative } from "node:path";
-import { DECISION_LIMITS, excerpt, type Host, isWithin, parseJson, redact } from "larch/plugin";
+import { DECISION_LIMITS, isWithin } from "larch/internal";
+import { excerpt, type Host, parseJson, redact } from "larch/plugin";
 import * as v from "valibot";
 import { type ClaudeEvent, writtenFile } from "./event.ts";
 

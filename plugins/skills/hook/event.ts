@@ -1,5 +1,6 @@
 import { isAbsolute, join } from "node:path";
-import { CLAUDE_WRITE_TOOLS, type Host, realPath } from "larch/plugin";
+import { CLAUDE_WRITE_TOOLS, realPath } from "larch/internal";
+import type { Host } from "larch/plugin";
 import * as v from "valibot";
 
 const Text = v.fallback(v.optional(v.string()), undefined);

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { describeStored, type Host, hasScribe, messageOf } from "larch/plugin";
+import { describeStored, hasScribe } from "larch/internal";
+import { type Host, messageOf } from "larch/plugin";
 
 /** Git also runs `post-commit` for each commit that it replays, and today's decisions belong on none of those. */
 const REPLAYS = /^(?:rebase|cherry-pick|revert|pull|commit \(cherry-pick\))/;

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
-import { type Host, isWithin, type Repository, realPath } from "larch/plugin";
+import { isWithin, realPath } from "larch/internal";
+import type { Host, Repository } from "larch/plugin";
 import { type ClaudeEvent, writtenFile } from "./event.ts";
 
 /** Why the tool may not write its file, in words for the model that must try again. */

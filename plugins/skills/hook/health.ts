@@ -1,4 +1,5 @@
-import { excerpt, type Host, messageOf, plural, runsHere } from "larch/plugin";
+import { runsHere } from "larch/internal";
+import { excerpt, type Host, messageOf, plural } from "larch/plugin";
 
 const UNFINISHED = ["running", "waiting", "paused", "stalled"];
 const RUNS_LOOKED_AT = 50;

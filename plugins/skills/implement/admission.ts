@@ -2,18 +2,14 @@ import {
   type Block,
   CLARIFY_LABEL,
   clarification,
-  type Forge,
-  hasCode,
-  type Issue,
-  LarchError,
   objectionTo,
   openBlockersOf,
   readBlock,
   readDiscussion,
-  refusal,
   splitTitle,
   withoutMarkers,
-} from "larch/plugin";
+} from "larch/internal";
+import { type Forge, hasCode, type Issue, LarchError, refusal } from "larch/plugin";
 import { lapsedClaims } from "./tracking.ts";
 
 export interface Admitted {

@@ -1,15 +1,5 @@
-import {
-  CLARIFY_LABEL,
-  clarification,
-  clarifyMarker,
-  type Forge,
-  type LarchError,
-  type Run,
-  redact,
-  refusal,
-  renderPrompt,
-  type Tree,
-} from "larch/plugin";
+import { CLARIFY_LABEL, clarification, clarifyMarker } from "larch/internal";
+import { type Forge, type LarchError, type Run, redact, refusal, renderPrompt, type Tree } from "larch/plugin";
 import * as v from "valibot";
 import auditPrompt from "./prompts/audit.md" with { type: "text" };
 

@@ -1,11 +1,9 @@
+import { dismissalOf, NEEDS_PERSON, rejectedInPlan } from "larch/internal";
 import {
-  dismissalOf,
-  NEEDS_PERSON,
   plural,
   type ReviewFinding,
   type ReviewOutcome,
   type Run,
-  rejectedInPlan,
   renderPrompt,
   type Tree,
   untrusted,

@@ -1,14 +1,6 @@
 // How far each task goes: from words or an issue, to a branch, a pull request or a merge.
-import {
-  checkShipFlags,
-  fetchBase,
-  findRoute,
-  type Host,
-  parseIssueReference,
-  resolveIssueNumber,
-  type ShipFlags,
-  usageError,
-} from "larch/plugin";
+import { checkShipFlags, fetchBase, findRoute, resolveIssueNumber, type ShipFlags } from "larch/internal";
+import { type Host, parseIssueReference, usageError } from "larch/plugin";
 import type { Task } from "./types.ts";
 
 export interface DestinationFlags extends ShipFlags {

@@ -1,4 +1,5 @@
-import { defineSkill, findRoute, keepResumable, PANEL_FLAGS, type Result, type Run, SHIP_FLAGS } from "larch/plugin";
+import { findRoute, keepResumable, PANEL_FLAGS, SHIP_FLAGS } from "larch/internal";
+import { defineSkill, type Result, type Run } from "larch/plugin";
 import { build } from "./build.ts";
 import { implementIssue } from "./issue.ts";
 import { ship } from "./shipping.ts";

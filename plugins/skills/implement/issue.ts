@@ -1,19 +1,14 @@
+import { findRoute, NEEDS_PERSON, publishDiagram, type Route, slugify, stalledBy } from "larch/internal";
 import {
   excerpt,
   type Forge,
-  findRoute,
   type Issue,
   LarchError,
-  NEEDS_PERSON,
-  publishDiagram,
   type Result,
-  type Route,
   type Run,
   redact,
   refusal,
-  slugify,
   stalled,
-  stalledBy,
   type Tree,
   untrusted,
 } from "larch/plugin";

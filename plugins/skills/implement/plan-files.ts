@@ -1,4 +1,4 @@
-import { planFiles } from "larch/plugin";
+import { planFiles } from "larch/internal";
 
 /** The files that the plan says will change, and the diff lacks. */
 export function leftOut(plan: string, changed: string[]): string[] {

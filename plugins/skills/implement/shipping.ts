@@ -1,9 +1,9 @@
+import { NEEDS_PERSON } from "larch/internal";
 import {
   excerpt,
   type FiledIssue,
   hasCode,
   type IssueOutcome,
-  NEEDS_PERSON,
   plural,
   publishable,
   type Result,

@@ -1,4 +1,5 @@
-import { excerpt, plural, type Result, type Run, renderCost, type Tree } from "larch/plugin";
+import { renderCost } from "larch/internal";
+import { excerpt, plural, type Result, type Run, type Tree } from "larch/plugin";
 import { withheld } from "./security.ts";
 import type { Built } from "./types.ts";
 

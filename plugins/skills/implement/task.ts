@@ -1,16 +1,6 @@
 import { resolve } from "node:path";
-import {
-  excerpt,
-  type Host,
-  normaliseText,
-  parseRounds,
-  readUserFile,
-  redact,
-  refusal,
-  slugify,
-  tooLarge,
-  usageError,
-} from "larch/plugin";
+import { normaliseText, parseRounds, slugify, tooLarge } from "larch/internal";
+import { excerpt, type Host, readUserFile, redact, refusal, usageError } from "larch/plugin";
 import { type DestinationFlags, readDestinations } from "./destination.ts";
 import type { Task } from "./types.ts";
 

@@ -1,16 +1,8 @@
 // A run takes an issue in three writes: a claim comment, the title's prefix, then the claim edited into its status
 // comment. Of two claims the older wins, which both runs can tell from GitHub's own order of comments.
-import {
-  type Comment,
-  type Forge,
-  LarchError,
-  messageOf,
-  type Prefix,
-  type Run,
-  redact,
-  refusal,
-  splitTitle,
-} from "larch/plugin";
+
+import { splitTitle } from "larch/internal";
+import { type Comment, type Forge, LarchError, messageOf, type Prefix, type Run, redact, refusal } from "larch/plugin";
 
 const HOLDER = /^(claim|status) v1 run=(\S+)$/;
 /** A claim that has not become a status comment by then belongs to a run that died. */

@@ -1,4 +1,5 @@
-import { fetchBase, type Route, type Run, type Tree } from "larch/plugin";
+import { fetchBase, type Route } from "larch/internal";
+import type { Run, Tree } from "larch/plugin";
 import type { Task } from "./types.ts";
 
 /** Work that is bound for GitHub starts from the base as GitHub has it, so that none of the user's own commits go along. */

@@ -1,4 +1,5 @@
-import type { CheckReport, PanelSize, ReviewFinding, ShipFlags, WriterReply } from "larch/plugin";
+import type { ShipFlags } from "larch/internal";
+import type { CheckReport, PanelSize, ReviewFinding, WriterReply } from "larch/plugin";
 
 export interface Task {
   title: string;

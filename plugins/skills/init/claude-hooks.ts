@@ -1,14 +1,7 @@
 import { appendFileSync, existsSync, mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import {
-  CLAUDE_WRITE_TOOLS,
-  describeIssues,
-  LarchError,
-  type Repository,
-  readUserFile,
-  realPath,
-  writeAtomically,
-} from "larch/plugin";
+import { CLAUDE_WRITE_TOOLS, describeIssues, realPath, writeAtomically } from "larch/internal";
+import { LarchError, type Repository, readUserFile } from "larch/plugin";
 import * as v from "valibot";
 import { type Touched, touched } from "./touched.ts";
 

@@ -1,6 +1,7 @@
 import { lstatSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { findGitHooks, isWithin, type Repository, realPath, writeAtomically } from "larch/plugin";
+import { findGitHooks, isWithin, realPath, writeAtomically } from "larch/internal";
+import type { Repository } from "larch/plugin";
 import { type Touched, touched } from "./touched.ts";
 
 const [START, END] = ["# larch:start", "# larch:end"];

@@ -1,7 +1,8 @@
 import { existsSync, lstatSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { detectCommands, type Repository, readUserFile } from "larch/plugin";
+import { detectCommands } from "larch/internal";
+import { type Repository, readUserFile } from "larch/plugin";
 import { type Touched, touched } from "./touched.ts";
 
 const MAX_MANIFEST_BYTES = 8 * 1024 * 1024;

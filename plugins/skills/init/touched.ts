@@ -1,5 +1,6 @@
 import { relative } from "node:path";
-import { isWithin, type Repository } from "larch/plugin";
+import { isWithin } from "larch/internal";
+import type { Repository } from "larch/plugin";
 
 /** What became of one file. */
 export interface Touched {

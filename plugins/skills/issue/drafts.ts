@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
-import { excerpt, type Host, LarchError, normaliseText, readUserFile, refusal, usageError } from "larch/plugin";
+import { normaliseText } from "larch/internal";
+import { excerpt, type Host, LarchError, readUserFile, refusal, usageError } from "larch/plugin";
 import { parseBatch } from "./batch.ts";
 import type { Draft } from "./types.ts";
 

@@ -1,16 +1,5 @@
-import {
-  defuse,
-  excerpt,
-  hasCode,
-  type Issue,
-  type Run,
-  redact,
-  renderPrompt,
-  settleAll,
-  splitTitle,
-  untrusted,
-  withoutMarkers,
-} from "larch/plugin";
+import { defuse, settleAll, splitTitle, withoutMarkers } from "larch/internal";
+import { excerpt, hasCode, type Issue, type Run, redact, renderPrompt, untrusted } from "larch/plugin";
 import * as v from "valibot";
 import judgePrompt from "./prompts/judge.md" with { type: "text" };
 import { BODY_EXCERPT, shortlist } from "./shortlist.ts";

@@ -1,13 +1,5 @@
-import {
-  defineSkill,
-  type FiledIssue,
-  findOpenIssue,
-  type Host,
-  plural,
-  type Result,
-  type Run,
-  redact,
-} from "larch/plugin";
+import { findOpenIssue } from "larch/internal";
+import { defineSkill, type FiledIssue, type Host, plural, type Result, type Run, redact } from "larch/plugin";
 import { readDrafts, withTitlePrefix } from "./drafts.ts";
 import { type Duplicate, findDuplicates } from "./duplicates.ts";
 import type { Draft } from "./types.ts";

@@ -1,4 +1,5 @@
-import { LarchError, scanLines } from "larch/plugin";
+import { scanLines } from "larch/internal";
+import { LarchError } from "larch/plugin";
 
 export interface Heading {
   level: number;

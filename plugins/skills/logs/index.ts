@@ -1,13 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  defineCommand,
-  describeEvent,
-  plural,
-  printable,
-  RUN_ARGUMENT,
-  runsHere,
-  type StoredEvent,
-} from "larch/plugin";
+import { describeEvent, printable, RUN_ARGUMENT, runsHere } from "larch/internal";
+import { defineCommand, plural, type StoredEvent } from "larch/plugin";
 
 const POLL_MS = 200;
 

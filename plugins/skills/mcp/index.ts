@@ -8,7 +8,8 @@ import {
   McpError,
 } from "@modelcontextprotocol/sdk/types.js";
 import { toJsonSchema } from "@valibot/to-json-schema";
-import { defineCommand, describeIssues, type Host, messageOf } from "larch/plugin";
+import { describeIssues } from "larch/internal";
+import { defineCommand, type Host, messageOf } from "larch/plugin";
 import * as v from "valibot";
 import { commandLine, TOOLS } from "./tools.ts";
 

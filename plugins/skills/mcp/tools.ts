@@ -1,4 +1,4 @@
-import { CONFIDENCES, PANEL_SIZES } from "larch/plugin";
+import { CONFIDENCES, PANEL_SIZES } from "larch/internal";
 import * as v from "valibot";
 
 export interface Tool {

@@ -1,4 +1,5 @@
-import { defineCommand, type Host, isResumable, RUN_ARGUMENT, refusal, runsHere } from "larch/plugin";
+import { isResumable, RUN_ARGUMENT, runsHere } from "larch/internal";
+import { defineCommand, type Host, refusal } from "larch/plugin";
 
 export default defineCommand({
   name: "pause",

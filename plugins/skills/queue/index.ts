@@ -1,22 +1,24 @@
 import {
+  openQueue,
+  PANEL_FLAGS,
+  printable,
+  type Queue,
+  type QueueEntry,
+  readRunFlags,
+  SHIP_FLAGS,
+  sameSlug,
+} from "larch/internal";
+import {
   type ArgumentDefinitions,
   defineCommand,
   excerpt,
   type Host,
   LarchError,
-  openQueue,
-  PANEL_FLAGS,
   parseIssueReference,
   plural,
-  printable,
-  type Queue,
-  type QueueEntry,
   type Result,
-  readRunFlags,
   refusal,
   renderTable,
-  SHIP_FLAGS,
-  sameSlug,
   usageError,
 } from "larch/plugin";
 import { add, isOpen } from "./add.ts";

@@ -1,4 +1,5 @@
-import { defineCommand, MAX_TOKENS, parseCount, presentChain, TOKENS_FLAG } from "larch/plugin";
+import { MAX_TOKENS, parseCount, presentChain, TOKENS_FLAG } from "larch/internal";
+import { defineCommand } from "larch/plugin";
 
 const MAX_COUNT = 1_000_000;
 

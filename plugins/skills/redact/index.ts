@@ -1,14 +1,6 @@
 import { resolve } from "node:path";
-import {
-  defineCommand,
-  type Host,
-  LarchError,
-  MAX_REDACT_LENGTH,
-  messageOf,
-  redact,
-  redactionFailed,
-  usageError,
-} from "larch/plugin";
+import { MAX_REDACT_LENGTH, redactionFailed } from "larch/internal";
+import { defineCommand, type Host, LarchError, messageOf, redact, usageError } from "larch/plugin";
 
 export default defineCommand({
   name: "redact",

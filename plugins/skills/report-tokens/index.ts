@@ -1,19 +1,6 @@
 import { resolve } from "node:path";
-import {
-  codeBlock,
-  defineCommand,
-  type ErrorOptions,
-  type FiledIssue,
-  type Host,
-  LarchError,
-  LEDGER_ARGS,
-  plural,
-  readLedger,
-  renderCost,
-  savePage,
-  spendingBy,
-  sumUsage,
-} from "larch/plugin";
+import { codeBlock, LEDGER_ARGS, readLedger, renderCost, savePage, spendingBy, sumUsage } from "larch/internal";
+import { defineCommand, type ErrorOptions, type FiledIssue, type Host, LarchError, plural } from "larch/plugin";
 import { renderCsv, renderPlots, renderTables } from "./render.ts";
 
 const GROUPS = ["skill", "step", "vendor", "week"] as const;

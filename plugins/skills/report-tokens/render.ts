@@ -1,12 +1,5 @@
-import {
-  html,
-  renderCost,
-  renderPage,
-  renderTable,
-  type Spending,
-  type SpendingGroup,
-  spendingChart,
-} from "larch/plugin";
+import { html, renderCost, renderPage, type Spending, type SpendingGroup, spendingChart } from "larch/internal";
+import { renderTable } from "larch/plugin";
 
 interface Section {
   group: SpendingGroup;

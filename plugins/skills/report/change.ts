@@ -1,15 +1,5 @@
-import {
-  type ChangedFile,
-  type Host,
-  type Html,
-  html,
-  LarchError,
-  plural,
-  RUN_LOGS,
-  type RunRecord,
-  type StepRecord,
-  treesOf,
-} from "larch/plugin";
+import { type Html, html, RUN_LOGS, treesOf } from "larch/internal";
+import { type ChangedFile, type Host, LarchError, plural, type RunRecord, type StepRecord } from "larch/plugin";
 import { mask } from "./mask.ts";
 
 const MAX_SHOWN_LINES = 20_000;

@@ -1,4 +1,5 @@
-import { type Html, html, type PanelRound, plural, type Verdict } from "larch/plugin";
+import { type Html, html, type PanelRound } from "larch/internal";
+import { plural, type Verdict } from "larch/plugin";
 import { mask } from "./mask.ts";
 
 const TONES: Record<Verdict, string> = { accepted: "good", neutral: "warn", rejected: "muted" };

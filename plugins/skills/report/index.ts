@@ -1,5 +1,6 @@
 import { join, resolve } from "node:path";
-import { defineCommand, RUN_ARGUMENT, savePage, writeAtomically } from "larch/plugin";
+import { RUN_ARGUMENT, savePage, writeAtomically } from "larch/internal";
+import { defineCommand } from "larch/plugin";
 import { readChange } from "./change.ts";
 import { renderReport } from "./page.ts";
 

@@ -1,4 +1,5 @@
-import { findSecrets, redact } from "larch/plugin";
+import { findSecrets } from "larch/internal";
+import { redact } from "larch/plugin";
 
 /** Reports get passed around. Text with no secret in it stays exact, since its paths are what the reader came for. */
 export function mask(text: string): string {

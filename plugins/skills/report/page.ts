@@ -4,16 +4,14 @@ import {
   type LedgerRun,
   ledgerRunOf,
   panelRoundsOf,
-  type RunRecord,
   renderCost,
   renderDuration,
   renderPage,
-  type StepRecord,
-  type StoredEvent,
   spendingBy,
   spendingChart,
   sumUsage,
-} from "larch/plugin";
+} from "larch/internal";
+import type { RunRecord, StepRecord, StoredEvent } from "larch/plugin";
 import { type Change, renderChange } from "./change.ts";
 import { renderFindings } from "./findings.ts";
 import { mask } from "./mask.ts";

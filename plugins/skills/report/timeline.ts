@@ -1,4 +1,5 @@
-import { type Html, html, type RunRecord, renderCost, renderDuration, type StoredEvent, sumUsage } from "larch/plugin";
+import { type Html, html, renderCost, renderDuration, sumUsage } from "larch/internal";
+import type { RunRecord, StoredEvent } from "larch/plugin";
 
 interface Span {
   key: string;

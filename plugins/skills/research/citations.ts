@@ -1,4 +1,4 @@
-import { createQuoteFinder, normaliseText } from "larch/plugin";
+import { createQuoteFinder, normaliseText } from "larch/internal";
 import pLimit from "p-limit";
 import type { Citation, Conclusions } from "./replies.ts";
 import type { Page } from "./web.ts";

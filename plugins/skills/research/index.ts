@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { defineSkill, excerpt, runDir, tooLarge, usageError, writeAtomically } from "larch/plugin";
+import { runDir, tooLarge, writeAtomically } from "larch/internal";
+import { defineSkill, excerpt, usageError } from "larch/plugin";
 import { type Filing, fileReport } from "./filing.ts";
 import { beginStudy, explore, plan, synthesize } from "./lanes.ts";
 import { renderReport } from "./report.ts";

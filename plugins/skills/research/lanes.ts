@@ -1,13 +1,5 @@
-import {
-  attend,
-  describeLosses,
-  excerpt,
-  type Run,
-  renderPrompt,
-  requireQuorum,
-  type Tree,
-  untrusted,
-} from "larch/plugin";
+import { attend, describeLosses, requireQuorum } from "larch/internal";
+import { excerpt, type Run, renderPrompt, type Tree, untrusted } from "larch/plugin";
 import { type CheckedConclusions, createChecker } from "./citations.ts";
 import briefingPrompt from "./prompts/briefing.md" with { type: "text" };
 import plannerPrompt from "./prompts/planner.md" with { type: "text" };

@@ -1,4 +1,5 @@
-import { excerpt, plural, printable } from "larch/plugin";
+import { printable } from "larch/internal";
+import { excerpt, plural } from "larch/plugin";
 import { type CheckedCitation, type CheckedConclusions, placeOf, REFERENCE } from "./citations.ts";
 import type { Lane } from "./replies.ts";
 import type { JudgedClaim, JudgedConclusions, Judgement } from "./verdicts.ts";

@@ -1,15 +1,5 @@
-import {
-  defineCommand,
-  type Host,
-  hasCode,
-  isResumable,
-  LarchError,
-  RUN_ARGUMENT,
-  RUN_FLAGS,
-  type RunRecord,
-  readRunFlags,
-  runsHere,
-} from "larch/plugin";
+import { isResumable, RUN_ARGUMENT, RUN_FLAGS, readRunFlags, runsHere } from "larch/internal";
+import { defineCommand, type Host, hasCode, LarchError, type RunRecord } from "larch/plugin";
 
 export default defineCommand({
   name: "resume",

@@ -1,8 +1,6 @@
+import { createDecision, leftAlone, overlayFiles } from "larch/internal";
 import {
   type CheckReport,
-  createDecision,
-  leftAlone,
-  overlayFiles,
   type ReviewFinding,
   type Run,
   redact,

@@ -1,14 +1,5 @@
-import {
-  defineSkill,
-  excerpt,
-  failsOn,
-  plural,
-  publishable,
-  type ReviewOutcome,
-  type Run,
-  redact,
-  stands,
-} from "larch/plugin";
+import { failsOn, stands } from "larch/internal";
+import { defineSkill, excerpt, plural, publishable, type ReviewOutcome, type Run, redact } from "larch/plugin";
 import { keepDecisions } from "./fix.ts";
 import { args, type Input, prepare } from "./input.ts";
 import { postReview } from "./pull-request.ts";

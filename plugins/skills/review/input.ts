@@ -1,17 +1,13 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { normaliseText, PANEL_FLAGS, parseRounds, resolveIssueNumber, tooLarge } from "larch/internal";
 import {
   type Arguments,
   type Host,
-  normaliseText,
-  PANEL_FLAGS,
   parseIssueReference,
-  parseRounds,
   type ReviewFinding,
-  resolveIssueNumber,
   SEVERITIES,
   type Tree,
-  tooLarge,
   usageError,
 } from "larch/plugin";
 import { readUserReviewers } from "./own-reviewers.ts";

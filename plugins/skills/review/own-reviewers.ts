@@ -1,17 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
-import {
-  globMatcher,
-  type Host,
-  LarchError,
-  messageOf,
-  normaliseText,
-  type Reviewer,
-  readUserFile,
-  renderPrompt,
-  tooLarge,
-  untrusted,
-} from "larch/plugin";
+import { globMatcher, normaliseText, tooLarge } from "larch/internal";
+import { type Host, LarchError, messageOf, type Reviewer, readUserFile, renderPrompt, untrusted } from "larch/plugin";
 import * as v from "valibot";
 import repositoryPrompt from "./prompts/repository-reviewer.md" with { type: "text" };
 

@@ -1,16 +1,12 @@
+import { attend, describeLosses, overlayFiles, settleAll, sha256 } from "larch/internal";
 import {
-  attend,
   type ChangedFile,
-  describeLosses,
   excerpt,
   hasCode,
-  overlayFiles,
   type Proof,
   type ReviewFinding,
   type Run,
   renderPrompt,
-  settleAll,
-  sha256,
   type Tree,
   untrusted,
 } from "larch/plugin";

@@ -1,14 +1,5 @@
-import {
-  type Finding,
-  LarchError,
-  plural,
-  publishable,
-  type ReviewOutcome,
-  type Run,
-  redact,
-  stands,
-  withoutMarkers,
-} from "larch/plugin";
+import { stands, withoutMarkers } from "larch/internal";
+import { type Finding, LarchError, plural, publishable, type ReviewOutcome, type Run, redact } from "larch/plugin";
 import { renderComment } from "./report/markdown.ts";
 import type { Subject } from "./types.ts";
 

@@ -1,14 +1,12 @@
+import { chooseReviewers, dismissalOf, readGuidelines } from "larch/internal";
 import {
   type ChangedFile,
   type ContextSection,
-  chooseReviewers,
-  dismissalOf,
   type Finding,
   type JudgedFinding,
   type PanelResult,
   plural,
   type Run,
-  readGuidelines,
   type Tree,
 } from "larch/plugin";
 import type { Input } from "./input.ts";

@@ -1,5 +1,5 @@
+import { addRound, isGrave, stands } from "larch/internal";
 import type { ChangedFile, ReviewFinding, ReviewOutcome, Run, WriterReply } from "larch/plugin";
-import { addRound, isGrave, stands } from "larch/plugin";
 import { type Fix, fix, type ProofTest } from "./fix.ts";
 import { proveAll } from "./prove.ts";
 import { renderFindings } from "./report/text.ts";

@@ -1,6 +1,7 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { type Run, runDir, type Tree } from "larch/plugin";
+import { runDir } from "larch/internal";
+import type { Run, Tree } from "larch/plugin";
 
 /** Deleting 50,000 files takes many seconds on some disks, and the user would wait for that with the result at hand. */
 const MANY_FILES = 5000;

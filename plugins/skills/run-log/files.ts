@@ -1,14 +1,5 @@
-import {
-  findSecrets,
-  ledgerRunOf,
-  panelRoundsOf,
-  publishable,
-  type RunRecord,
-  redact,
-  redactionFailed,
-  type StoredEvent,
-  sumUsage,
-} from "larch/plugin";
+import { findSecrets, ledgerRunOf, panelRoundsOf, redactionFailed, sumUsage } from "larch/internal";
+import { publishable, type RunRecord, redact, type StoredEvent } from "larch/plugin";
 
 type Files = Record<string, string | object>;
 

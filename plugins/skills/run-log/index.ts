@@ -1,6 +1,7 @@
 import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { defineSkill, RUN_LOGS, type Run, redact, redactionFailed, type Tree, usageError } from "larch/plugin";
+import { RUN_LOGS, redactionFailed } from "larch/internal";
+import { defineSkill, type Run, redact, type Tree, usageError } from "larch/plugin";
 import { composeFiles, scrubFiles } from "./files.ts";
 
 export default defineSkill({

@@ -1,4 +1,5 @@
-import { defineCommand, parseCount, renderCost, renderDuration, renderTable, runsHere, sumUsage } from "larch/plugin";
+import { parseCount, renderCost, renderDuration, runsHere, sumUsage } from "larch/internal";
+import { defineCommand, renderTable } from "larch/plugin";
 
 export default defineCommand({
   name: "runs",

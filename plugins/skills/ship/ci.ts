@@ -1,4 +1,5 @@
-import { type BranchRules, type Check, type Config, changedPaths, mergeBase } from "larch/plugin";
+import { changedPaths, mergeBase } from "larch/internal";
+import type { BranchRules, Check, Config } from "larch/plugin";
 import type { Shipment } from "./shipment.ts";
 import { startsOn } from "./workflows.ts";
 

@@ -1,14 +1,5 @@
-import {
-  defuse,
-  normaliseText,
-  type Pull,
-  type PullRequest,
-  plural,
-  readBlock,
-  redact,
-  renderCost,
-  type Usage,
-} from "larch/plugin";
+import { defuse, normaliseText, readBlock, renderCost } from "larch/internal";
+import { type Pull, type PullRequest, plural, redact, type Usage } from "larch/plugin";
 import { messagesOf } from "./history.ts";
 import type { ChangeSummary, Shipment } from "./shipment.ts";
 

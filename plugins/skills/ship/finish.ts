@@ -1,14 +1,5 @@
-import {
-  type Forge,
-  fetchBase,
-  isAncestor,
-  LarchError,
-  mergeBase,
-  type Pull,
-  type Result,
-  type Run,
-  redact,
-} from "larch/plugin";
+import { fetchBase, isAncestor, mergeBase } from "larch/internal";
+import { type Forge, LarchError, type Pull, type Result, type Run, redact } from "larch/plugin";
 import { closedIssue } from "./description.ts";
 import { chooseMethod } from "./merge.ts";
 import { shareNotes } from "./push.ts";

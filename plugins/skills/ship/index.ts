@@ -1,4 +1,5 @@
-import { checkShipFlags, defineSkill, keepResumable, type Result, type Run, refusal, SHIP_FLAGS } from "larch/plugin";
+import { checkShipFlags, keepResumable, SHIP_FLAGS } from "larch/internal";
+import { defineSkill, type Result, type Run, refusal } from "larch/plugin";
 import { address } from "./address.ts";
 import { finishMerged, finishOpen } from "./finish.ts";
 import { push } from "./push.ts";

@@ -1,13 +1,5 @@
-import {
-  type BranchRules,
-  type MergeMethod,
-  mergeBase,
-  NEEDS_PERSON,
-  type Pull,
-  type Run,
-  redact,
-  stalled,
-} from "larch/plugin";
+import { mergeBase, NEEDS_PERSON } from "larch/internal";
+import { type BranchRules, type MergeMethod, type Pull, type Run, redact, stalled } from "larch/plugin";
 import { closedIssue, summariseCommits } from "./description.ts";
 import { messagesOf } from "./history.ts";
 import { nextLook } from "./pace.ts";

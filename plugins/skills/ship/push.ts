@@ -1,4 +1,5 @@
-import { fetchBase, isAncestor, type Pull, type Run, stalled } from "larch/plugin";
+import { fetchBase, isAncestor } from "larch/internal";
+import { type Pull, type Run, stalled } from "larch/plugin";
 import { describe } from "./description.ts";
 import { rebaseOnto } from "./rebase.ts";
 import { guardSecrets } from "./secrets.ts";

@@ -3,16 +3,11 @@ import {
   checkResolution,
   continueRebase,
   isAncestor,
-  type Pull,
   type RebaseConflict,
   type RebaseResult,
-  type Run,
   rebase,
-  renderPrompt,
-  stalled,
-  type Tree,
-  untrusted,
-} from "larch/plugin";
+} from "larch/internal";
+import { type Pull, type Run, renderPrompt, stalled, type Tree, untrusted } from "larch/plugin";
 import { mergesOf } from "./history.ts";
 import conflictPrompt from "./prompts/conflict.md" with { type: "text" };
 import { goalOf, type Shipment } from "./shipment.ts";

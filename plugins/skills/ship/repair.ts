@@ -1,14 +1,5 @@
-import {
-  type Check,
-  changedPaths,
-  fetchBase,
-  mergeBase,
-  printable,
-  type Run,
-  redact,
-  renderPrompt,
-  untrusted,
-} from "larch/plugin";
+import { changedPaths, fetchBase, mergeBase, printable } from "larch/internal";
+import { type Check, type Run, redact, renderPrompt, untrusted } from "larch/plugin";
 import ciPrompt from "./prompts/ci.md" with { type: "text" };
 import { goalOf, type Shipment } from "./shipment.ts";
 import type { Tally } from "./watch.ts";

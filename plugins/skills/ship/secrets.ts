@@ -1,4 +1,5 @@
-import { fetchBase, findSecrets, hasCode, MAX_REDACT_LENGTH, type Run, redact, refusal } from "larch/plugin";
+import { fetchBase, findSecrets, MAX_REDACT_LENGTH } from "larch/internal";
+import { hasCode, type Run, redact, refusal } from "larch/plugin";
 import type { Shipment } from "./shipment.ts";
 
 const MAX_SHOWN = 10;

@@ -1,17 +1,5 @@
-import {
-  type Config,
-  fetchBase,
-  findRoute,
-  isAncestor,
-  mergeBase,
-  type Pull,
-  type Repository,
-  type Route,
-  type Run,
-  refusal,
-  type ShipFlags,
-  type Tree,
-} from "larch/plugin";
+import { fetchBase, findRoute, isAncestor, mergeBase, type Route, type ShipFlags } from "larch/internal";
+import { type Config, type Pull, type Repository, type Run, refusal, type Tree } from "larch/plugin";
 import { everHeld } from "./history.ts";
 
 /** What a skill that made the change can say of it. */

@@ -1,4 +1,5 @@
-import { type BranchRules, type Check, fetchBase, type Pull, type Run, stalled } from "larch/plugin";
+import { fetchBase } from "larch/internal";
+import { type BranchRules, type Check, type Pull, type Run, stalled } from "larch/plugin";
 import { assess, type CiState, type Expectation, expectCi, NO_CI } from "./ci.ts";
 import { awaitQueue, isHeldBack, isQueued, merge } from "./merge.ts";
 import { nextLook } from "./pace.ts";

@@ -1,4 +1,5 @@
-import { defineCommand, plural, RUN_ARGUMENT, runsHere } from "larch/plugin";
+import { RUN_ARGUMENT, runsHere } from "larch/internal";
+import { defineCommand, plural } from "larch/plugin";
 import { progressOf, renderProgress } from "./progress.ts";
 import { markSeen, renderUnseen, unseenFindings } from "./security.ts";
 

@@ -1,15 +1,12 @@
+import { isResumable, renderCost, renderDuration, sumUsage } from "larch/internal";
 import {
   type Envelope,
   excerpt,
-  isResumable,
   plural,
   type RunRecord,
   type RunState,
   type RunStore,
-  renderCost,
-  renderDuration,
   renderTable,
-  sumUsage,
   type Usage,
 } from "larch/plugin";
 

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { type Host, type RunRecord, sha256, writeAtomically } from "larch/plugin";
+import { sha256, writeAtomically } from "larch/internal";
+import type { Host, RunRecord } from "larch/plugin";
 import * as v from "valibot";
 
 const Withheld = v.object({

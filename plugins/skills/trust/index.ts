@@ -1,4 +1,5 @@
-import { defineCommand, plural, readRepositoryPlugins, revokeTrust } from "larch/plugin";
+import { readRepositoryPlugins, revokeTrust } from "larch/internal";
+import { defineCommand, plural } from "larch/plugin";
 
 export default defineCommand({
   name: "trust",

@@ -1,17 +1,8 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { chmod, open, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import {
-  defineCommand,
-  type Host,
-  LarchError,
-  type Result,
-  refusal,
-  runProcess,
-  tryLock,
-  usageError,
-  writeAtomically,
-} from "larch/plugin";
+import { tryLock, writeAtomically } from "larch/internal";
+import { defineCommand, type Host, LarchError, type Result, refusal, runProcess, usageError } from "larch/plugin";
 import { download, publishedSum, resolveSource } from "./release.ts";
 import { keepVersion, listVersions, sumOf } from "./versions.ts";
 

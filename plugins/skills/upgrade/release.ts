@@ -1,7 +1,8 @@
 import { open } from "node:fs/promises";
 import { isAbsolute, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { LarchError, messageOf, refusal, tooLarge } from "larch/plugin";
+import { tooLarge } from "larch/internal";
+import { LarchError, messageOf, refusal } from "larch/plugin";
 
 const BINARY_NAME = `larch-${process.platform}-${process.arch}`;
 

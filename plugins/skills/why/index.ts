@@ -1,14 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import {
-  defineCommand,
-  MAX_TOKENS,
-  parseCount,
-  pathInRepository,
-  presentChain,
-  TOKENS_FLAG,
-  usageError,
-} from "larch/plugin";
+import { MAX_TOKENS, parseCount, pathInRepository, presentChain, TOKENS_FLAG } from "larch/internal";
+import { defineCommand, usageError } from "larch/plugin";
 
 /** `:12`, a compiler's `:12:5`, or GitHub's `#L12`. */
 const WITH_LINE = /^(.+?)(?::(-?\d+)(?::\d+)?:?|#L(\d+))$/is;

@@ -1,4 +1,5 @@
-import { defineCommand, openQueue, parseJobs, plural, RUN_FLAGS, renderCost } from "larch/plugin";
+import { openQueue, parseJobs, RUN_FLAGS, renderCost } from "larch/internal";
+import { defineCommand, plural } from "larch/plugin";
 
 export default defineCommand({
   name: "worker",

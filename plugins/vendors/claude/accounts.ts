@@ -1,13 +1,6 @@
 import { join } from "node:path";
-import {
-  type Account,
-  type Accounts,
-  accountInEnv,
-  findLogin,
-  type ProbeContext,
-  parseJson,
-  sha256,
-} from "larch/plugin";
+import { accountInEnv, findLogin, sha256 } from "larch/internal";
+import { type Account, type Accounts, type ProbeContext, parseJson } from "larch/plugin";
 import * as v from "valibot";
 
 type Context = Omit<ProbeContext, "thorough">;

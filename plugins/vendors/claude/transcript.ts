@@ -1,7 +1,7 @@
+import { describeToolInput } from "larch/internal";
 import {
   type CallUsage,
   type ConfinedResult,
-  describeToolInput,
   failureOfProcess,
   parseJson,
   resultOfText,

@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { type Account, type Accounts, accountInEnv, findLogin, type ProbeContext } from "larch/plugin";
+import { accountInEnv, findLogin } from "larch/internal";
+import type { Account, Accounts, ProbeContext } from "larch/plugin";
 import * as v from "valibot";
 
 type Context = Omit<ProbeContext, "thorough">;

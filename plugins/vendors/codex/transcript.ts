@@ -1,6 +1,6 @@
+import { describeToolInput } from "larch/internal";
 import {
   type CallUsage,
-  describeToolInput,
   failureOfProcess,
   parseJson,
   resultOfText,

@@ -1,11 +1,5 @@
-import {
-  defineVendor,
-  failureOfProcess,
-  findProgram,
-  MAX_REPLY_BYTES,
-  type Probe,
-  type VendorSettings,
-} from "larch/plugin";
+import { MAX_REPLY_BYTES } from "larch/internal";
+import { defineVendor, failureOfProcess, findProgram, type Probe, type VendorSettings } from "larch/plugin";
 import { readOutput } from "./output.ts";
 
 export default defineVendor({

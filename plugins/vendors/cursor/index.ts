@@ -1,6 +1,7 @@
 import { mkdtemp, symlink } from "node:fs/promises";
 import { join } from "node:path";
-import { accountInEnv, cliVendor, defineVendor, type Env, findLogin, renderPrompt } from "larch/plugin";
+import { accountInEnv, findLogin } from "larch/internal";
+import { cliVendor, defineVendor, type Env, renderPrompt } from "larch/plugin";
 import replyPrompt from "./prompts/reply.md" with { type: "text" };
 import { readTranscript } from "./transcript.ts";
 

@@ -1,5 +1,5 @@
+import { describeToolInput } from "larch/internal";
 import {
-  describeToolInput,
   failureOfProcess,
   parseJson,
   resultOfText,

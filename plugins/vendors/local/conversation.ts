@@ -1,11 +1,5 @@
-import {
-  type PathPolicy,
-  renderPrompt,
-  untrusted,
-  type VendorContext,
-  type VendorRequest,
-  type VendorResult,
-} from "larch/plugin";
+import type { PathPolicy } from "larch/internal";
+import { renderPrompt, untrusted, type VendorContext, type VendorRequest, type VendorResult } from "larch/plugin";
 import { complete, failureOf, isUnparsedToolCall, type Message, type Question, type Turn } from "./client.ts";
 import { type Exchange, fit, INPUT_BYTES_PER_TOKEN, sizeOf } from "./history.ts";
 import lastTurnPrompt from "./prompts/last-turn.md" with { type: "text" };

@@ -3,8 +3,6 @@ import { join, resolve } from "node:path";
 import {
   type AllowedPath,
   decodeText,
-  type Env,
-  excerpt,
   type FileSighting,
   isWithin,
   listAllowed,
@@ -12,14 +10,12 @@ import {
   locateFile,
   locateTarget,
   type PathPolicy,
-  plural,
   readAllowed,
   readAllowedText,
-  refusal,
-  runProcess,
   sha256,
   writeAllowed,
-} from "larch/plugin";
+} from "larch/internal";
+import { type Env, excerpt, plural, refusal, runProcess } from "larch/plugin";
 import type { Input, ToolUse } from "./tools.ts";
 
 export interface FileJob {

@@ -1,4 +1,5 @@
-import { describeIssues, type Probe, type ProbeContext } from "larch/plugin";
+import { describeIssues } from "larch/internal";
+import type { Probe, ProbeContext } from "larch/plugin";
 import * as v from "valibot";
 
 const atLeast = (least: number): v.GenericSchema<unknown, number> =>

@@ -1,17 +1,13 @@
 import { toJsonSchema } from "@valibot/to-json-schema";
 import {
-  type ConfinedResult,
   describeIssues,
-  excerpt,
   type FileFacts,
   FileSighting,
   type PathPolicy,
-  parseJson,
   printable,
-  type VendorContext,
-  type VendorRequest,
   workspacePolicy,
-} from "larch/plugin";
+} from "larch/internal";
+import { type ConfinedResult, excerpt, parseJson, type VendorContext, type VendorRequest } from "larch/plugin";
 import * as v from "valibot";
 import type { ToolDefinition } from "./client.ts";
 import type { FileJob } from "./file-tools.ts";

@@ -1,4 +1,5 @@
-import { codeBlock, excerpt, printable, type ReviewFinding, type ReviewOutcome, stands } from "larch/plugin";
+import { codeBlock, printable, stands } from "larch/internal";
+import { excerpt, type ReviewFinding, type ReviewOutcome } from "larch/plugin";
 import { caveatsOf, groupFindings, labelsOf, remarksOn, summarise } from "./summary.ts";
 
 export function renderMarkdown(outcome: ReviewOutcome, shown: ReviewFinding[]): string {

@@ -1,4 +1,5 @@
-import { FOCUSES, type ReviewFinding, type ReviewOutcome, redact, type Severity, sha256, stands } from "larch/plugin";
+import { FOCUSES, sha256, stands } from "larch/internal";
+import { type ReviewFinding, type ReviewOutcome, redact, type Severity } from "larch/plugin";
 import { remarksOn } from "./summary.ts";
 
 const LEVELS: Record<Severity, string> = { blocker: "error", major: "error", minor: "warning", nit: "note" };

@@ -1,4 +1,5 @@
-import { excerpt, printable, type ReviewFinding, type ReviewOutcome, stands } from "larch/plugin";
+import { printable, stands } from "larch/internal";
+import { excerpt, type ReviewFinding, type ReviewOutcome } from "larch/plugin";
 import { caveatsOf, groupFindings, labelsOf, remarksOn, summarise } from "./summary.ts";
 
 export function renderText(outcome: ReviewOutcome, shown: ReviewFinding[]): string {

@@ -1,5 +1,4 @@
 export * from "./from-run.ts";
-export { type PanelRound as Sitting, panelRoundsOf as sittingsOf } from "./from-run.ts";
 export * from "./ledger.ts";
 export * from "./page.ts";
 export { listRunLogs, RUN_LOGS, type RunLog } from "./run-logs.ts";

@@ -4,5 +4,4 @@ export { checkDecisionText, createDecision, DECISION_LIMITS, parseRejected, reje
 export { dismissalOf } from "./dismissal.ts";
 export { CLAUDE_WRITE_TOOLS, findGitHooks } from "./hooks.ts";
 export { pathInRepository } from "./paths.ts";
-export type { PendingDecisions as Journal } from "./types.ts";
 export * from "./types.ts";
