@@ -5,7 +5,8 @@ const root = join(import.meta.dir, "..");
 export const REFERENCE = join(root, "docs", "commands.md");
 
 /** The page names these once. */
-const SHARED = ["--json", "--budget", "--wait", "--no-sandbox"];
+const EVERYWHERE = ["--json", "--quiet", "--verbose"];
+const SHARED = [...EVERYWHERE, "--budget", "--wait", "--no-sandbox"];
 
 export function renderReference(): string {
   const sections = help().flatMap((line, at, lines) => {
@@ -15,8 +16,9 @@ export function renderReference(): string {
   });
   const head = `# Commands
 
-Written by \`npm run reference\` from \`larch COMMAND --help\`. Each command takes \`--json\`. Those marked [run](runs.md) also
-take \`--budget USD\`, \`--wait\` and \`--no-sandbox\`.`;
+Written by \`npm run reference\` from \`larch COMMAND --help\`. Each command takes \`--json\`,
+[\`--quiet\` and \`--verbose\`](scripting.md#progress). Those marked [run](runs.md) also take
+\`--budget USD\`, \`--wait\` and \`--no-sandbox\`.`;
   return `${[head, ...sections].join("\n\n")}\n`;
 }
 
@@ -27,7 +29,7 @@ function renderCommand(name: string): string {
     return argument ? [{ argument, meaning, flag: argument.split("=")[0] ?? "" }] : [];
   });
   const isRun = SHARED.every((flag) => rows.some((row) => row.flag === flag));
-  const own = rows.filter(({ flag }) => !(isRun ? SHARED : ["--json"]).includes(flag));
+  const own = rows.filter(({ flag }) => !(isRun ? SHARED : EVERYWHERE).includes(flag));
   const list = own.map(({ argument, meaning }) => `- \`${argument}\` ${meaning}`.trimEnd());
   const description = `${title.replace(/ \(larch \S+\)$/, "")}.${isRun ? " (run)" : ""}`;
   return [`### larch ${name}`, description, list.join("\n")].filter(Boolean).join("\n\n");

@@ -4,6 +4,7 @@ import { didYouMean } from "../base/suggest.ts";
 import { excerpt } from "../base/text.ts";
 import type { RunOptions } from "../store/types.ts";
 import type { ArgumentDefinition, ArgumentDefinitions } from "./definitions.ts";
+import { freeVerbosities, VERBOSITY_FLAGS } from "./verbosity.ts";
 
 const MAX_JOBS = 64;
 
@@ -21,7 +22,8 @@ const JSON_FLAG = { json: { type: "boolean", description: "Print one JSON object
 
 /** A command's own arguments, and those that all of its kind take. */
 export function definitionsOf(command: { kind: "command" | "skill"; args?: ArgumentDefinitions }): ArgumentDefinitions {
-  return { ...command.args, ...(command.kind === "skill" && RUN_FLAGS), ...JSON_FLAG };
+  const verbosities = Object.fromEntries(freeVerbosities(command.args).map((name) => [name, VERBOSITY_FLAGS[name]]));
+  return { ...command.args, ...(command.kind === "skill" && RUN_FLAGS), ...JSON_FLAG, ...verbosities };
 }
 
 export function defaultsOf(definitions: ArgumentDefinitions = {}): Parsed {

@@ -10,7 +10,7 @@ import { createScreen } from "./screen.ts";
 export async function runCli(catalog: Catalog, version: string, argv: string[]): Promise<never> {
   const flags = argv.slice(0, argv.includes("--") ? argv.indexOf("--") : undefined);
   const json = flags.includes("--json");
-  const words = argv.filter((word, at) => word !== "--json" || at >= flags.length);
+  const words = commandFirst(argv.filter((word, at) => word !== "--json" || at >= flags.length));
   // A plugin that logs must not spoil the one object on stdout.
   if (json) Object.assign(console, { log: console.error, info: console.error, debug: console.error });
   const stop = new AbortController();
@@ -33,6 +33,12 @@ export async function runCli(catalog: Catalog, version: string, argv: string[]):
   const ending = await dispatch(host, words, wantsHelp);
   await shared[Symbol.asyncDispose]();
   return finish(ending);
+}
+
+/** Like `--json`, these two may stand before the command. */
+function commandFirst(words: string[]): string[] {
+  const at = words.findIndex((word) => word !== "--quiet" && word !== "--verbose");
+  return at === -1 ? [] : [...words.slice(at, at + 1), ...words.toSpliced(at, 1)];
 }
 
 async function dispatch(host: InnerHost, words: string[], wantsHelp: boolean): Promise<Ending> {

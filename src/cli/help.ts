@@ -14,7 +14,7 @@ export function renderOverview(version: string, listings: Listing[]): string {
   return [
     `larch ${version}: takes an issue to a merged pull request with a confined team of coding agents`,
     "",
-    "Usage: larch COMMAND [ARGUMENTS] [--json]",
+    "Usage: larch COMMAND [ARGUMENTS] [--json] [--quiet | --verbose]",
     renderTable(rows),
     "",
     "`larch COMMAND --help` shows a command's flags. New here? Try `larch demo`.",
