@@ -1,5 +1,6 @@
 import { toJsonSchema } from "@valibot/to-json-schema";
 import * as v from "valibot";
+import { splitAtFences } from "../base/markdown.ts";
 import { describeIssues, parseJson } from "../base/parse.ts";
 import { MAX_REPLY_BYTES } from "./program.ts";
 
@@ -39,9 +40,12 @@ export function readReply<Reply>(
 
 /** The whole text, or else the last fenced block, or else what the outermost braces hold. */
 function objectIn(text: string): unknown {
-  const blocks = text.split(/^```\w*[ \t]*\r?$/m).reverse();
+  const whole = parseJson(AnObject, text);
+  if (whole) return whole;
+  const pieces = splitAtFences(text, ({ lead }) => lead === "");
+  const blocks = pieces.map((piece) => (typeof piece === "string" ? piece : piece.content)).reverse();
   const braced = text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1);
-  return [text, ...blocks, braced]
+  return [...blocks, braced]
     .values()
     .map((candidate) => parseJson(AnObject, candidate))
     .find(Boolean);

@@ -15,5 +15,6 @@ export {
 export * from "./files.ts";
 export * from "./folders.ts";
 export { lock, tryLock } from "./lock.ts";
+export { readMarkdown, splitAtFences } from "./markdown.ts";
 export * from "./parse.ts";
 export * from "./text.ts";

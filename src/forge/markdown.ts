@@ -1,3 +1,5 @@
+import { type Fence, readMarkdown } from "../base/markdown.ts";
+
 export interface Line {
   /** With its line end. */
   text: string;
@@ -6,29 +8,16 @@ export interface Line {
   fenced: boolean;
 }
 
-interface Fence {
-  marks: string;
-  /** Where it opens on a list marker: the column at which that item's text begins. */
-  indent: number;
-}
-
-const OPENING = /^ {0,3}((?:(?:[-*+]|\d{1,9}[.)]) {1,4}){0,9})(`{3,}(?!`)(?=[^`]*$)|~{3,})/;
-const CLOSING = /^ {0,3}(`{3,}|~{3,})\s*$/;
-
 /** Splits Markdown into lines. `openFence` is the line that would close a fence that the text leaves open. */
 export function scanLines(markdown: string): { lines: Line[]; openFence?: string } {
-  const lines: Line[] = [];
-  let fence: Fence | undefined;
-  for (const { 0: text, index: offset } of markdown.matchAll(/[^\r\n]*(?:\r\n?|\n)|[^\r\n]+/g)) {
-    const spaced = text.replace(/^\t+/, (tabs) => "    ".repeat(tabs.length));
-    // A line that leaves the list item ends its fence too.
-    if (fence && spaced.slice(0, fence.indent).trim() !== "") fence = undefined;
-    const wasOpen = fence !== undefined;
-    if (!fence) fence = fenceOpenedBy(text);
-    else if (CLOSING.exec(spaced.slice(fence.indent))?.[1]?.startsWith(fence.marks)) fence = undefined;
-    lines.push({ text, offset, fenced: wasOpen || fence !== undefined });
-  }
-  return { lines, openFence: fence && " ".repeat(fence.indent) + fence.marks };
+  const { lines, fences } = readMarkdown(markdown);
+  const last = fences.at(-1);
+  // A fence in a quote needs no closing: the next line without a `>` ends it.
+  const isOpen = last && !last.closed && last.end === markdown.length && !last.lead.includes(">");
+  return {
+    lines: lines.map(({ text, offset, fenced }) => ({ text, offset, fenced })),
+    openFence: isOpen ? closingLineOf(last) : undefined,
+  };
 }
 
 export function closeFence(markdown: string): string {
@@ -38,12 +27,11 @@ export function closeFence(markdown: string): string {
 
 /** Changes each line outside the code fences. */
 export function mapUnfenced(markdown: string, change: (line: string) => string): string {
-  return scanLines(markdown)
+  return readMarkdown(markdown)
     .lines.map(({ text, fenced }) => (fenced ? text : change(text)))
     .join("");
 }
 
-function fenceOpenedBy(line: string): Fence | undefined {
-  const [whole = "", markers, marks] = OPENING.exec(line) ?? [];
-  return marks ? { marks, indent: markers ? whole.length - marks.length : 0 } : undefined;
+function closingLineOf({ nested, lead, marks }: Fence): string {
+  return nested ? lead.replace(/\S/g, " ") + marks : marks;
 }

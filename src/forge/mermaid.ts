@@ -1,4 +1,5 @@
 import { normaliseText } from "../base/files.ts";
+import { afterOpeningFence } from "../base/markdown.ts";
 import { excerpt, printable } from "../base/text.ts";
 
 const MAX_LENGTH = 10_000;
@@ -28,7 +29,7 @@ const ACTIVE = [
  */
 export function checkMermaid(written: string): { source: string; faults: string[] } {
   if (written.length > MAX_LENGTH) return { source: "", faults: [`It is longer than ${MAX_LENGTH} characters.`] };
-  const stripped = strip(printable(normaliseText(written)).replace(/^\s*`{3,}(?:mermaid)?[ \t]*\n/, ""));
+  const stripped = strip(afterOpeningFence(printable(normaliseText(written))));
   const lines = stripped.split("\n").filter((line) => line.trim() !== "");
   const source = lines.map((line) => line.trimEnd()).join("\n");
   const [first = "", ...rest] = lines.map((line) => line.trim());

@@ -1,4 +1,4 @@
-import { dismissalOf, NEEDS_PERSON, rejectedInPlan } from "larch/internal";
+import { dismissalOf, NEEDS_PERSON, readMarkdown, rejectedInPlan } from "larch/internal";
 import {
   plural,
   type ReviewFinding,
@@ -72,8 +72,11 @@ async function code(run: Run, tree: Tree, task: Task): Promise<WriterReply> {
 }
 
 function splitDiagram(text: string): Pick<Built, "summary" | "diagram"> {
-  const [block = "", diagram] = /^```mermaid[ \t]*\n(.*?)\n```[ \t]*$/ms.exec(text) ?? [];
-  return { summary: text.replace(block, "").trim(), diagram };
+  const fence = readMarkdown(text).fences.find(
+    ({ language, closed, nested }) => language === "mermaid" && closed && !nested,
+  );
+  if (!fence) return { summary: text.trim() };
+  return { summary: `${text.slice(0, fence.start)}\n${text.slice(fence.end)}`.trim(), diagram: fence.content };
 }
 
 function withReview(built: Built, review: ReviewOutcome): Built {

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { Run } from "../../api/index.ts";
 import type { PanelRequest } from "../../api/panel.ts";
+import { afterOpeningFence } from "../../base/markdown.ts";
 import { createQuoteFinder, type QuoteFinder, squeeze } from "../rules/quotes.ts";
 import type { Finding } from "../rules/types.ts";
 
@@ -58,7 +59,7 @@ export function createLocator(run: Run, { documents, tree }: PanelRequest): Loca
 
 /** The first words of the quote's longest line. */
 function leadingWords(quote: string): string[] {
-  const lines = quote.split("\n").filter((line) => !line.startsWith("```"));
+  const lines = afterOpeningFence(quote).split("\n");
   const longest = lines.reduce((a, b) => (b.trim().length > a.trim().length ? b : a), "");
   return (longest.match(/[\p{L}\p{N}_]{1,100}/gu) ?? []).slice(0, 12);
 }

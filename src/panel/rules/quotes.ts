@@ -1,3 +1,4 @@
+import { afterOpeningFence } from "../../base/markdown.ts";
 import type { SubjectDocument } from "./types.ts";
 
 /** Text without its white space, and where each of its lines begins. */
@@ -34,7 +35,7 @@ export function createQuoteFinder({ text, diff }: Omit<SubjectDocument, "name">)
 
 /** The quote as written, and without the code fence, the diff's signs or the line numbers that models copy along. */
 function readingsOf(quote: string): string[] {
-  const unfenced = quote.trim().replace(/^```.*\n|^`+|(?<!`)`+$/g, "");
+  const unfenced = afterOpeningFence(quote.trim()).replace(/^`+|(?<!`)`+$/g, "");
   const bare = [/^[+-]/gm, /^ *\d+ ?[:|→\t]/gm].map((margin) => unfenced.replace(margin, ""));
   return [...new Set([quote, unfenced, ...bare].map(squeeze))].filter(Boolean);
 }

@@ -1,4 +1,4 @@
-import { codeBlock, printable, stands } from "larch/internal";
+import { codeBlock, printable, splitAtFences, stands } from "larch/internal";
 import { excerpt, type ReviewFinding, type ReviewOutcome } from "larch/plugin";
 import { caveatsOf, groupFindings, labelsOf, remarksOn, summarise } from "./summary.ts";
 
@@ -33,9 +33,10 @@ function inline(text: string): string {
 
 /** A model's text keeps its code, and can bring in no image, disguised link, heading or HTML. */
 function prose(text: string): string {
-  const pieces = text.split(/^ {0,3}```\w*\n([\s\S]*?)\n {0,3}```$/m);
-  return pieces
-    .map((piece, index) => (index % 2 === 1 ? codeBlock(piece) : piece.trim().split("\n").map(escapeMarkup).join("\n")))
+  return splitAtFences(text, ({ closed, lead }) => closed && lead.trim() === "")
+    .map((piece) =>
+      typeof piece === "string" ? piece.trim().split("\n").map(escapeMarkup).join("\n") : codeBlock(piece.content),
+    )
     .filter(Boolean)
     .join("\n\n");
 }
