@@ -5,6 +5,7 @@ import { claimLost } from "../outcome/parking.ts";
 import type { Lease, RunEvent, RunRecord, StepRecord } from "../store/types.ts";
 import type { CommitPack, Packer } from "./commit-packs.ts";
 import type { Database } from "./database.ts";
+import { bindNames } from "./named-values.ts";
 import { recordOf } from "./rows.ts";
 import type { RunRow } from "./schema.ts";
 
@@ -32,25 +33,27 @@ const RENEWALS_PER_LEASE = 6;
 
 /** One statement, so all or nothing. It is fenced by the epoch, and its number makes a repeat change nothing. */
 const WRITE = `
-  WITH held AS (SELECT * FROM larch.runs WHERE id = $1 AND epoch = $2 FOR NO KEY UPDATE),
-  fresh AS (SELECT id, repository FROM held WHERE writes < $3),
+  WITH held AS (SELECT * FROM larch.runs WHERE id = $id AND epoch = $epoch FOR NO KEY UPDATE),
+  fresh AS (SELECT id, repository FROM held WHERE writes < $number),
   run AS (
-    UPDATE larch.runs SET writes = $3, record = coalesce($4, record), state = coalesce($5, state),
-      started = started OR $6, usd = usd + $7, deaths = CASE WHEN $8::text IS NULL THEN deaths ELSE 0 END
+    UPDATE larch.runs SET writes = $number, record = coalesce($record, record), state = coalesce($state, state),
+      started = started OR $starts, usd = usd + $usd, deaths = CASE WHEN $key::text IS NULL THEN deaths ELSE 0 END
     WHERE id = (SELECT id FROM fresh)),
-  budget AS (UPDATE larch.budgets SET spent = spent + $7 WHERE $7 > 0 AND repository = (SELECT repository FROM fresh)),
+  budget AS (
+    UPDATE larch.budgets SET spent = spent + $usd WHERE $usd > 0 AND repository = (SELECT repository FROM fresh)),
   step AS (
-    INSERT INTO larch.steps (run, key, step) SELECT id, $8::text, $9 FROM fresh WHERE $8 IS NOT NULL
+    INSERT INTO larch.steps (run, key, step) SELECT id, $key::text, $step FROM fresh WHERE $key IS NOT NULL
     ON CONFLICT (run, key) DO UPDATE SET step = excluded.step, position = DEFAULT),
   events AS (
-    INSERT INTO larch.events (run, type, event)
-    SELECT id, type, event FROM fresh, unnest($10::text[], $11::text[]) WITH ORDINALITY AS e (type, event, n) ORDER BY n),
+    INSERT INTO larch.events (run, type, event) SELECT id, type, event
+    FROM fresh, unnest($eventTypes::text[], $events::text[]) WITH ORDINALITY AS e (type, event, n) ORDER BY n),
   packed AS (
-    INSERT INTO larch.parcels (run, commits, pack, notes) SELECT id, $12::text[], $13, $14 FROM fresh WHERE $12 IS NOT NULL)
+    INSERT INTO larch.parcels (run, commits, pack, notes)
+    SELECT id, $commits::text[], $pack, $notes FROM fresh WHERE $commits IS NOT NULL)
   SELECT stop FROM held`;
 
-const RENEW = `UPDATE larch.runs SET held_until = now() + make_interval(secs => $3)
-  WHERE id = $1 AND epoch = $2 RETURNING stop`;
+const RENEW = `UPDATE larch.runs SET held_until = now() + make_interval(secs => $seconds)
+  WHERE id = $id AND epoch = $epoch RETURNING stop`;
 
 /** Keeps the claim that `row` stands for alive until it is released. With a packer, each step takes its commits along. */
 export function holdLease(database: Database, row: RunRow, seconds: number, packer?: Packer): FleetLease {
@@ -65,14 +68,14 @@ export function holdLease(database: Database, row: RunRow, seconds: number, pack
   let writes = 0;
   let heartbeat: Timer | undefined;
 
-  const fenced = async (sql: string, values: unknown[]): Promise<void> => {
+  const fenced = async (sql: string, values: Record<string, unknown>): Promise<void> => {
     lost.signal.throwIfAborted();
-    const [held] = await database.query<Pick<RunRow, "stop">>(sql, [id, epoch, ...values]);
+    const [held] = await database.query<Pick<RunRow, "stop">>(...bindNames(sql, { id, epoch, ...values }));
     if (held) stop ??= held.stop;
     else lost.abort(claimLost(id));
     lost.signal.throwIfAborted();
   };
-  const renew = (): Promise<void> => fenced(RENEW, [seconds]);
+  const renew = (): Promise<void> => fenced(RENEW, { seconds });
   const beat = (): void => {
     const next = (): void => void (heartbeat && !lost.signal.aborted && beat());
     heartbeat = setTimeout(() => renew().then(next, next), (seconds * 1000) / RENEWALS_PER_LEASE);
@@ -80,13 +83,21 @@ export function holdLease(database: Database, row: RunRow, seconds: number, pack
 
   const write = async ({ record: next, starts = false, key, step, events = [], packed }: Write): Promise<void> => {
     const paid = events.flatMap((event) => (event.type === "call_end" ? [event.usage] : []));
-    const usd = spentOn(paid);
     calls.push(...paid);
-    await fenced(WRITE, [
-      ...[++writes, next && JSON.stringify(next), next?.state, starts, usd, key, step && JSON.stringify(step)],
-      ...[events.map(({ type }) => type), events.map((event) => JSON.stringify(event))],
-      ...[packed?.commits, packed?.pack, packed && JSON.stringify(packed.notes)],
-    ]);
+    await fenced(WRITE, {
+      number: ++writes,
+      record: next && JSON.stringify(next),
+      state: next?.state,
+      starts,
+      usd: spentOn(paid),
+      key,
+      step: step && JSON.stringify(step),
+      eventTypes: events.map(({ type }) => type),
+      events: events.map((event) => JSON.stringify(event)),
+      commits: packed?.commits,
+      pack: packed?.pack,
+      notes: packed && JSON.stringify(packed.notes),
+    });
     record = next ?? record;
   };
 
