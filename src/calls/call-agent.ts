@@ -7,141 +7,168 @@ import { excerpt } from "../base/text.ts";
 import { changedPaths } from "../git/ancestry.ts";
 import type { Entry } from "../journal/journal.ts";
 import { tailOf } from "../outcome/parking.ts";
-import { renderPrompt, untrusted } from "../safety/prompt.ts";
 import { redact } from "../safety/redact.ts";
 import { describeRefusal } from "../store/describe-event.ts";
 import type { RunEvent } from "../store/types.ts";
-import { endWriting } from "../trees/tree-folder.ts";
+import { endWriting, type TreeFolder } from "../trees/tree-folder.ts";
+import { attemptPrompt } from "./attempt-prompt.ts";
+import {
+  type Answered,
+  answered,
+  begun,
+  type CallState,
+  failed,
+  forgiven,
+  sentBack,
+  timesOf,
+  type Unanswered,
+} from "./call-state.ts";
 import type { CallContext } from "./context.ts";
-import inheritedPrompt from "./prompts/inherited.md" with { type: "text" };
-import invalidPrompt from "./prompts/invalid.md" with { type: "text" };
-import notePrompt from "./prompts/note.md" with { type: "text" };
-import strayedPrompt from "./prompts/strayed.md" with { type: "text" };
+import { progressOf, readProgress } from "./stored-progress.ts";
 import { type Tried, tryVendor } from "./try-vendor.ts";
 
-/** Where a call has got to. It is journaled after each attempt, so that a crash repeats none that had ended. */
-interface Progress<Reply> {
-  /** Where the tree was when the call began. */
-  start?: string;
-  /** The vendors that are done with. */
-  lost: Loss[];
-  /** Those of the vendor whose turn it is. */
-  failures: Loss[];
-  /** Whether files were kept from an attempt without a usable reply. */
-  keptWork?: boolean;
-  sentBack?: { paths: string[]; answer: Answer<Reply> };
-  /** A valid reply, before the look for work that went astray. */
-  answered?: { answer: Answer<Reply>; refusals: Tried<Reply>["refusals"]; note?: string };
+/** What stays the same through all attempts of one call. */
+interface Job<Reply> extends CallContext {
+  key: string;
+  call: AgentCall<Reply>;
+  entry: Entry;
+  /** Of the tree that the agent writes to, if it does. */
+  folder: TreeFolder | undefined;
 }
+
+type Next<Reply> = CallState<Reply> | { phase: "done"; answer: Answer<Reply> };
 
 const QUOTA_POLL_SECONDS = 15 * 60;
 
-/** Gets one valid reply: asks again, falls back, waits for a quota, or stalls. */
+/**
+ * Gets one valid reply: asks again, falls back, waits for a quota, or stalls. The state is journaled after each
+ * attempt, so that a crash repeats none that had ended.
+ */
 export async function callAgent<Reply>(
   context: CallContext,
   key: string,
   call: AgentCall<Reply>,
   entry: Entry,
 ): Promise<Answer<Reply>> {
-  const { session, trees, pool } = context;
-  const folder = call.tree && call.access === "write" ? trees.folderOf(call.tree) : undefined;
-  const afresh = (): Progress<Reply> => ({ start: call.tree?.checkpoint, lost: [], failures: [] });
-  let progress = (entry.earlier?.progress as Progress<Reply> | undefined) ?? afresh();
-
-  const save = async (filesChanged: boolean, events?: RunEvent[]): Promise<void> => {
-    await entry.save({ progress, uncaptured: filesChanged ? folder?.tree.name : undefined }, events);
-    if (!filesChanged || !folder) return;
-    await folder.capture();
-    await entry.save({ progress });
-    endWriting(folder);
-  };
-  const changed = async (): Promise<string[]> =>
-    call.tree && progress.start
-      ? changedPaths(await session.host.repository(), progress.start, call.tree.checkpoint)
-      : [];
-
-  if (entry.earlier?.uncaptured) {
-    if (await folder?.holdsWork()) await save(true);
-    else progress = afresh();
+  const folder = call.tree && call.access === "write" ? context.trees.folderOf(call.tree) : undefined;
+  const job = { ...context, key, call, entry, folder };
+  let state: Next<Reply> = await restore(job);
+  while (state.phase !== "done") {
+    state = state.phase === "answered" ? await acceptOrSendBack(job, state) : await askNextVendor(job, state);
   }
-
-  for (;;) {
-    if (progress.answered) {
-      const { answer, refusals, note } = progress.answered;
-      if (note !== undefined && note === session.record.note) await session.update({ note: undefined });
-      const mayHaveStrayed = folder && !progress.sentBack && refusals.some(({ strayed }) => strayed);
-      const paths = mayHaveStrayed ? missingWork(refusals, await trees.checkouts(), await changed()) : [];
-      if (paths.length === 0) return answer;
-      session.warn(`The ${call.role} tried to write in your checkout. Calling it again, with its worktree named.`);
-      progress = { ...progress, answered: undefined, failures: [], sentBack: { paths, answer } };
-    }
-
-    const lineUp = await pool.lineUp(call);
-    const losses = lineUp.map(({ name }) => progress.lost.find(({ vendor }) => vendor === name) ?? pool.benched(name));
-    const member = lineUp[losses.indexOf(undefined)];
-    if (!member) {
-      if (progress.sentBack) return progress.sentBack.answer;
-      const all = losses.filter((loss) => loss !== undefined);
-      const salvaged = progress.keptWork && call.salvage !== undefined && (await changed()).length > 0;
-      if (salvaged) {
-        session.warn(`The ${call.role} gave no usable reply, but it changed files. Going on with its work.`);
-        return { reply: call.salvage as Reply, vendor: all[0]?.vendor ?? "", key, facts: {} };
-      }
-      progress = { ...progress, lost: [], failures: [] };
-      await save(false);
-      await waitOrStall(context, call.role, all);
-      continue;
-    }
-    const last = progress.lost.at(-1);
-    if (last && progress.failures.length === 0) {
-      session.warn(`${describeLoss(last)}. ${member.name} takes over as the ${call.role}.`);
-    }
-
-    const { note } = session.record;
-    await using tried = await tryVendor(context, key, { ...call, prompt: promptFor(call, progress, note) }, member);
-    const { outcome, refusals, facts, events } = tried;
-    if ("reply" in outcome) {
-      progress = {
-        ...progress,
-        answered: { answer: { reply: outcome.reply, vendor: member.name, key, facts }, refusals, note },
-      };
-      await save(true, events);
-      continue;
-    }
-
-    const loss = lossOf(member, tried);
-    const keepsWork = loss.kind === "invalid" || loss.kind === "empty";
-    const failures = [...progress.failures.filter(({ vendor }) => vendor === member.name), loss];
-    const times = failures.filter(({ kind }) => kind === loss.kind).length;
-    const again = mayTryAgain(loss.kind, times);
-    if (keepsWork || !session.signal.aborted) {
-      const turn = again ? { failures } : { failures: [], lost: [...progress.lost, loss] };
-      progress = { ...progress, ...turn, keptWork: progress.keptWork || (keepsWork && folder !== undefined) };
-    }
-    await save(keepsWork, events);
-    if (!keepsWork) await folder?.setAside();
-    await session.giveWay();
-    pool.bench(loss);
-    if (again) {
-      const ms = backOffMs(loss.kind, times, (await session.host.config()).limits.retry_seconds);
-      await session.wait(ms, `to ask again, as ${describeLoss(loss)}`);
-    }
-  }
+  return state.answer;
 }
 
-function promptFor<Reply>({ prompt, tree }: AgentCall<Reply>, progress: Progress<Reply>, note?: string): string {
-  const { failures, keptWork, sentBack, start } = progress;
-  const invalid = failures.findLast(({ kind }) => kind === "invalid");
-  return [
-    prompt,
-    note && renderPrompt(notePrompt, { note: untrusted("note", note) }),
-    sentBack &&
-      renderPrompt(strayedPrompt, { paths: untrusted("paths", sentBack.paths.join("\n")), tree: tree?.path ?? "" }),
-    !invalid && keptWork && start !== tree?.checkpoint && inheritedPrompt,
-    invalid && renderPrompt(invalidPrompt, { problems: untrusted("faults", invalid.tail ?? "") }),
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+async function restore<Reply>(job: Job<Reply>): Promise<CallState<Reply>> {
+  const { progress, uncaptured } = job.entry.earlier ?? {};
+  const afresh = begun<Reply>(job.call.tree?.checkpoint);
+  const state = progress === undefined ? afresh : readProgress<Reply>(job.key, progress);
+  if (!uncaptured) return state;
+  // An attempt is worth nothing without the files that it wrote.
+  if (!(await job.folder?.holdsWork())) return afresh;
+  await saveWithFiles(job, state);
+  return state;
+}
+
+async function askNextVendor<Reply>(job: Job<Reply>, state: Unanswered<Reply>): Promise<Next<Reply>> {
+  const { session, pool, call } = job;
+  const lineUp = await pool.lineUp(call);
+  const losses = lineUp.map(({ name }) => state.lost.find(({ vendor }) => vendor === name) ?? pool.benched(name));
+  const member = lineUp[losses.indexOf(undefined)];
+  if (!member)
+    return withoutVendor(
+      job,
+      state,
+      losses.filter((loss) => loss !== undefined),
+    );
+  const last = state.lost.at(-1);
+  if (last && state.failures.length === 0) {
+    session.warn(`${describeLoss(last)}. ${member.name} takes over as the ${call.role}.`);
+  }
+  return ask(job, state, member);
+}
+
+async function ask<Reply>(job: Job<Reply>, state: Unanswered<Reply>, member: Member): Promise<CallState<Reply>> {
+  const { session, key, call } = job;
+  const { note } = session.record;
+  await using tried = await tryVendor(job, key, { ...call, prompt: attemptPrompt(call, state, note) }, member);
+  const { outcome, refusals, facts, events } = tried;
+  if (!("reply" in outcome)) return await recover(job, state, lossOf(member, tried), events);
+  const next = answered(state, { answer: { reply: outcome.reply, vendor: member.name, key, facts }, refusals, note });
+  await saveWithFiles(job, next, events);
+  return next;
+}
+
+/** Stores a failed attempt, and backs off where the same vendor is to be asked again. */
+async function recover<Reply>(
+  job: Job<Reply>,
+  state: Unanswered<Reply>,
+  loss: Loss,
+  events: RunEvent[],
+): Promise<Unanswered<Reply>> {
+  const { session, pool, entry, folder } = job;
+  const keepsWork = loss.kind === "invalid" || loss.kind === "empty";
+  const wasInterrupted = !keepsWork && session.signal.aborted;
+  const next = wasInterrupted ? state : failed(state, loss, keepsWork && folder !== undefined);
+  if (keepsWork) await saveWithFiles(job, next, events);
+  else {
+    await entry.save({ progress: progressOf(next) }, events);
+    await folder?.setAside();
+  }
+  await session.giveWay();
+  pool.bench(loss);
+  const times = timesOf(state, loss);
+  if (mayTryAgain(loss.kind, times)) {
+    const ms = backOffMs(loss.kind, times, (await session.host.config()).limits.retry_seconds);
+    await session.wait(ms, `to ask again, as ${describeLoss(loss)}`);
+  }
+  return next;
+}
+
+/** Every vendor is lost. It makes do with what it has, or else waits or stalls. */
+async function withoutVendor<Reply>(job: Job<Reply>, state: Unanswered<Reply>, losses: Loss[]): Promise<Next<Reply>> {
+  const { session, key, call, entry } = job;
+  if (state.phase === "sentBack") return { phase: "done", answer: state.firstAnswer };
+  if (state.keptWork && call.salvage !== undefined && (await changedSince(job, state.start)).length > 0) {
+    session.warn(`The ${call.role} gave no usable reply, but it changed files. Going on with its work.`);
+    return { phase: "done", answer: { reply: call.salvage as Reply, vendor: losses[0]?.vendor ?? "", key, facts: {} } };
+  }
+  const next = forgiven<Reply>(state);
+  await entry.save({ progress: progressOf(next) });
+  await waitOrStall(job, call.role, losses);
+  return next;
+}
+
+async function acceptOrSendBack<Reply>(job: Job<Reply>, state: Answered<Reply>): Promise<Next<Reply>> {
+  const { session, trees, call, folder } = job;
+  const { answer, refusals, note, start } = state;
+  if (note !== undefined && note === session.record.note) await session.update({ note: undefined });
+  const mayHaveStrayed = folder && refusals.some(({ strayed }) => strayed);
+  const paths = mayHaveStrayed ? missingWork(refusals, await trees.checkouts(), await changedSince(job, start)) : [];
+  if (paths.length === 0) return { phase: "done", answer };
+  session.warn(`The ${call.role} tried to write in your checkout. Calling it again, with its worktree named.`);
+  return sentBack(state, paths);
+}
+
+/** The state and the cost go first, since capturing a writer's files takes time. */
+async function saveWithFiles<Reply>(
+  { entry, folder }: Job<Reply>,
+  state: CallState<Reply>,
+  events?: RunEvent[],
+): Promise<void> {
+  const progress = progressOf(state);
+  await entry.save({ progress, uncaptured: folder?.tree.name }, events);
+  if (!folder) return;
+  await folder.capture();
+  await entry.save({ progress });
+  endWriting(folder);
+}
+
+async function changedSince<Reply>(
+  { session, call: { tree } }: Job<Reply>,
+  start: string | undefined,
+): Promise<string[]> {
+  return tree && start ? changedPaths(await session.host.repository(), start, tree.checkpoint) : [];
 }
 
 function lossOf<Reply>({ name: vendor }: Member, { outcome, refusals }: Tried<Reply>): Loss {
