@@ -33,3 +33,9 @@ test("a folder imports only from those below it, and the manual names each", () 
   const manual = readFileSync(join(PROJECT, "docs/architecture.md"), "utf8");
   expect(FOLDERS.filter((folder) => !manual.includes(`\`${folder}\``))).toEqual([]);
 });
+
+test("each built-in skill says what it keeps over an upgrade", () => {
+  const skills = holding(/^export default defineSkill/m);
+  expect(skills.length).toBeGreaterThan(10);
+  expect(holding(/^ {2}keeps: /m)).toEqual(skills);
+});

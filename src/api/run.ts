@@ -1,5 +1,6 @@
 // Commands, hosts and runs each name the others, so they share a file.
 
+import type { GenericSchema } from "valibot";
 import type { Usage } from "../agent/usage.ts";
 import type { Probe, Vendor } from "../agent/vendor.ts";
 import type { ArgumentDefinitions, Arguments } from "../arguments/definitions.ts";
@@ -39,6 +40,12 @@ export interface Skill<Definitions = ArgumentDefinitions, Input = unknown> exten
   kind: "skill";
   /** Raise it when the steps change so that an older journal would mislead them. 1 by default. */
   revision?: number;
+  /**
+   * With this, a run that an earlier `revision` began goes on, where it would be refused. The skill's steps are done
+   * again, but for its branches, answers, coders' and drafters' calls, and the steps that these globs name. Name those
+   * that settled the task, and those that published something.
+   */
+  keeps?: readonly string[];
   /**
    * Checks the arguments and reads the files that they name, once, before a run exists. What it returns is stored
    * as JSON and given to `run`. A list starts one run for each item, `--jobs` at a time.
@@ -140,8 +147,15 @@ export interface Run extends Host {
   options: RunOptions;
   /** The same run, with this name before each key. */
   scope(name: string): Run;
-  /** The result must be JSON. With `tree`, the step may write to that tree's files, and ends with a checkpoint. */
-  step<Value>(name: string, work: () => Value | Promise<Value>, options?: { tree?: Tree }): Promise<Value>;
+  /**
+   * The result must be JSON. With `tree`, the step may write to that tree's files, and ends with a checkpoint. Else,
+   * with `schema`, a stored result that does not fit it is worked out again.
+   */
+  step<Value>(
+    name: string,
+    work: () => Value | Promise<Value>,
+    options?: { tree?: Tree; schema?: GenericSchema },
+  ): Promise<Value>;
   agent<Reply>(name: string, call: AgentCall<Reply>): Promise<Reply>;
   /** `agent`, for a skill that must know who answered. */
   call<Reply>(name: string, call: AgentCall<Reply>): Promise<Answer<Reply>>;

@@ -6,6 +6,8 @@ import type { CallUsage } from "../agent/usage.ts";
 import type { Host } from "../api/index.ts";
 import { LarchError, messageOf } from "../base/errors.ts";
 import { lock } from "../base/lock.ts";
+import { requireKnownFormat } from "../journal/incompatible.ts";
+import { RUN_FORMAT } from "../journal/routines.ts";
 import { asLarchError, type Envelope, endingOfError } from "../outcome/envelope.ts";
 import { claimLost } from "../outcome/parking.ts";
 import { type Packer, unpackRun } from "./commit-packs.ts";
@@ -14,7 +16,7 @@ import { patiently } from "./database.ts";
 import { holdLease } from "./lease.ts";
 import { blamesMachine, blamesRun, nextPlace } from "./next-place.ts";
 import { readRow } from "./reading.ts";
-import { recordOf } from "./rows.ts";
+import { formatOf, recordOf } from "./rows.ts";
 import { lockRow, type RunRow } from "./schema.ts";
 import { folderLock, tidyRun } from "./tidy.ts";
 import { storeForRun } from "./worker-store.ts";
@@ -48,6 +50,7 @@ export async function workOn(worker: Host, fleet: Fleet, row: RunRow, sandbox: b
   stack.defer(() => lease.release().catch(() => {}));
 
   const goOn = async (): Promise<Envelope> => {
+    requireKnownFormat(id, formatOf(row));
     stack.use(await lock([folderLock(host, id)], lease.lost));
     stack.defer(() => tidyRun(host, id).catch((error) => host.warn(`Could not tidy run ${id}: ${messageOf(error)}`)));
     await requireCoder(host, row);
@@ -59,7 +62,7 @@ export async function workOn(worker: Host, fleet: Fleet, row: RunRow, sandbox: b
       : await host.invoke(commandLine(row, sandbox), { id });
     return ending.envelope;
   };
-  const known = endingOf(row);
+  const known = (formatOf(row) ?? 1) > RUN_FORMAT ? undefined : endingOf(row);
   const envelope = { ...(known ?? (await goOn().catch(failure))), run: id };
   const metOutage = GITHUB_OUTAGES.includes(envelope.error_code ?? "") && (await outwaitGitHub(worker, fleet, row));
 

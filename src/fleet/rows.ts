@@ -1,7 +1,10 @@
 // Other machines write the database, so what it holds is checked before it becomes a path or an argument here.
+
 import * as v from "valibot";
 import { LarchError } from "../base/errors.ts";
+import { parseJson } from "../base/parse.ts";
 import { excerpt, printable } from "../base/text.ts";
+import { RUN_FORMAT } from "../journal/routines.ts";
 import { endingOfError } from "../outcome/envelope.ts";
 import type { RunRecord } from "../store/types.ts";
 import type { RunRow } from "./schema.ts";
@@ -38,12 +41,18 @@ export function recordOf(row: RunRow): RunRecord {
   return { ...standIn(id, `issue #${issue}`), state: "failed", envelope };
 }
 
+/** Readable even where the rest of the row is not, as where a newer larch has queued it. */
+export function formatOf({ record }: RunRow): number | undefined {
+  return parseJson(v.object({ format: v.number() }), record)?.format;
+}
+
 /** What `larch status` shows until a worker starts the run. */
 export function standIn(id: string, title: string): RunRecord {
   return {
     id,
     command: "implement",
     revision: 1,
+    format: RUN_FORMAT,
     title: excerpt(printable(title), 100),
     input: null,
     options: { sandbox: true },

@@ -1,9 +1,11 @@
+import * as v from "valibot";
 import { sumUsage } from "../agent/usage.ts";
-import type { AgentCall, CheckResult, Gate, Run, Tree } from "../api/index.ts";
+import type { AgentCall, Answer, CheckResult, Gate, Run, Skill, Tree } from "../api/index.ts";
 import { defaultsOf } from "../arguments/parse.ts";
 import { callAgent } from "../calls/call-agent.ts";
 import { verify } from "../checks/verify.ts";
 import { defuse } from "../forge/outgoing.ts";
+import { type Part, resultKey } from "../journal/parts.ts";
 import type { GateAnswer } from "../outcome/gate.ts";
 import { atGate, atStall, interrupted } from "../outcome/parking.ts";
 import { holdPanel } from "../panel/calls/panel.ts";
@@ -12,19 +14,39 @@ import type { PublicText } from "../safety/redact.ts";
 import { endWriting } from "../trees/tree-folder.ts";
 import { makeChange } from "../writers/change.ts";
 import type { Context } from "./context.ts";
+import { partOfRoutine, partOfSkill } from "./parts.ts";
 
-/** The plugin API's `Run`, with `prefix` before each of its keys. */
-export function createRun(context: Context, prefix = ""): Run {
+/** Calls of these roles are never paid for twice, whatever an upgrade changes. */
+const AUTHORS = ["coder", "drafter"];
+
+/** The plugin API's `Run` for a skill, with `prefix` before each of its keys. */
+export function createRun(context: Context, skill: Skill, prefix = ""): Run {
   const { session, trees, programs } = context;
   const { host, journal, record } = session;
   const keyOf = (name: string): string => `${prefix}${name}`;
-  const scope = (name: string): Run => createRun(context, `${keyOf(name)}/`);
+  const scope = (name: string, own = skill): Run => createRun(context, own, `${keyOf(name)}/`);
 
-  const call = <Reply>(name: string, request: AgentCall<Reply>) =>
-    journal.step(keyOf(name), (entry) => callAgent(context, keyOf(name), request, entry));
+  const call = async <Reply>(name: string, request: AgentCall<Reply>): Promise<Answer<Reply>> => {
+    const key = keyOf(name);
+    const isAuthor = AUTHORS.includes(request.role);
+    if (isAuthor) journal.keep(key);
+    if (isAuthor || request.access === "write") journal.noteWriting(key);
+    // A reply that an earlier release stored gets the keys that its schema has gained since.
+    const reply = isAuthor ? v.union([request.reply, v.unknown()]) : request.reply;
+    const schema = skill.keeps && v.looseObject({ reply });
+    return journal.step(key, (entry) => callAgent(context, key, request, entry), { schema });
+  };
 
-  const consult = <Choice extends string>(name: string, gate: Gate<Choice>) =>
-    journal.step(keyOf(name), async (): Promise<GateAnswer> => {
+  /** A routine whose result is stored, and is good under every later revision. */
+  const settle = async <Value>(name: string, part: Part, work: (run: Run) => Promise<Value>): Promise<Value> => {
+    const key = resultKey(`${keyOf(name)}/`);
+    await journal.enter(`${keyOf(name)}/`, { ...part, resultKey: key, resultLasts: true });
+    return journal.step(key, () => work(scope(name)), { quiet: true });
+  };
+
+  const consult = <Choice extends string>(name: string, gate: Gate<Choice>) => {
+    journal.keepAnswer(keyOf(name));
+    return journal.step(keyOf(name), async (): Promise<GateAnswer> => {
       if (!host.interactive) throw atGate(record.id, keyOf(name), name, gate);
       session.log({ type: "wait", reason: `for an answer: ${gate.question}` });
       const answer = await host.screen.ask(gate, session.signal, record.id);
@@ -32,6 +54,15 @@ export function createRun(context: Context, prefix = ""): Run {
       if (!answer) throw interrupted(record.id);
       return answer;
     }) as Promise<GateAnswer & { choice: Choice }>;
+  };
+
+  const runSkill = async <Output>(name: string, given: object = {}, { as = name } = {}): Promise<Output> => {
+    const inner = await host.registry.command(name);
+    if (inner.kind !== "skill") throw new Error(`${name} is no skill: reach it with invoke().`);
+    const input = { ...defaultsOf(inner.args), ...given };
+    await journal.enter(`${keyOf(as)}/`, partOfSkill(inner, given, keyOf(as)));
+    return journal.step(keyOf(as), async () => (await inner.run(scope(as, inner), input)) as Output);
+  };
 
   const writeTo = async <Value>(key: string, tree: Tree, work: () => Value | Promise<Value>): Promise<Value> => {
     const folder = trees.folderOf(tree);
@@ -64,29 +95,26 @@ export function createRun(context: Context, prefix = ""): Run {
     id: record.id,
     options: record.options,
     scope,
-    step: (name, work, { tree } = {}) =>
-      tree ? writeTo(keyOf(name), tree, work) : journal.step(keyOf(name), () => work()),
+    step: (name, work, { tree, schema } = {}) =>
+      tree ? writeTo(keyOf(name), tree, work) : journal.step(keyOf(name), () => work(), { schema }),
     call,
     agent: async (name, request) => (await call(name, request)).reply,
-    panel: (name, request) => holdPanel(scope(name), request),
-    vote: (name, request) => holdVote(scope(name), request),
+    panel: (name, request) => settle(name, partOfRoutine("panel", request), (own) => holdPanel(own, request)),
+    vote: (name, request) => settle(name, partOfRoutine("vote", request), (own) => holdVote(own, request)),
     consult,
     gate: async (name, gate) => (await consult(name, gate)).choice,
     async stall(name, stall) {
+      journal.keepAnswer(keyOf(name));
       await journal.step(keyOf(name), () => Promise.reject(atStall(keyOf(name), stall)));
     },
-    skill: <Output>(name: string, input: object = {}, { as = name } = {}) =>
-      journal.step(keyOf(as), async () => {
-        const skill = await host.registry.command(name);
-        if (skill.kind !== "skill") throw new Error(`${name} is no skill: reach it with invoke().`);
-        return (await skill.run(scope(as), { ...defaultsOf(skill.args), ...input })) as Output;
-      }),
+    skill: runSkill,
     worktree: (branch, options = {}) => trees.worktree(keyOf(`worktree/${branch}`), branch, options),
     snapshot: (name, at) => trees.snapshot(keyOf(name), at),
     async setUp(tree) {
       // In a replay the setup waits until something runs in the tree, which may be never.
       programs.needSetup(tree);
       const key = `setup/${tree.name}`;
+      journal.keep(key);
       if (!journal.isFinished(key)) await journal.step(key, () => programs.prepare(key, tree));
     },
     checks: (name, tree, commands) =>
@@ -100,12 +128,17 @@ export function createRun(context: Context, prefix = ""): Run {
       }),
     exec: (tree, spec, access = "write") => programs.exec(keyOf("exec"), tree, spec, access),
     commit: (name, tree, message) => commit(name, tree, message),
-    change: (name, request) =>
-      makeChange(scope(name), request, (step, message) =>
+    async change(name, request) {
+      // What follows a coder's reply, up to its commit, cannot be done again without the coder.
+      await journal.enter(`${keyOf(name)}/`, partOfRoutine("change", request, request.role === "coder" ? ["*"] : []));
+      return makeChange(scope(name), request, (step, message) =>
         commit(`${name}/${step}`, request.tree, message, request.protected),
-      ),
-    verify: (name, tree, goal, options = {}) =>
-      verify(scope(name), { context, root: createRun(context), tree, goal, ...options }),
+      );
+    },
+    async verify(name, tree, goal, options = {}) {
+      await journal.enter(`${keyOf(name)}/`, partOfRoutine("verify", { tree, goal, ...options }));
+      return verify(scope(name), { context, root: createRun(context, skill), tree, goal, ...options });
+    },
     async reset(name, tree, state) {
       const folder = trees.folderOf(tree);
       await journal.step(keyOf(name), () => folder.moveTo(state), { quiet: true });

@@ -17,6 +17,7 @@ import { openSession, type Session } from "../session/session.ts";
 import type { Lease, RunRecord, RunState } from "../store/types.ts";
 import { createContext } from "./context.ts";
 import { createRun } from "./create-run.ts";
+import { partOfSkill } from "./parts.ts";
 
 const NOTIFY_MS = 30_000;
 const MAX_REFUSALS_SHOWN = 100;
@@ -41,7 +42,8 @@ async function runSession(host: InnerHost, skill: Skill, record: RunRecord, leas
   session.log({ type: "session", sandbox: record.options.sandbox });
   session.info(`Run ${record.id}${record.title ? `: ${record.title}` : ""}`);
 
-  const [settled] = await Promise.allSettled([Promise.try(() => skill.run(createRun(context), record.input))]);
+  const entered = session.journal.enter("", partOfSkill(skill, record.input));
+  const [settled] = await Promise.allSettled([entered.then(() => skill.run(createRun(context, skill), record.input))]);
   // Calls that are still under way were paid for, so they are journaled first.
   await session.journal.close();
   await context.trees.idle();

@@ -1,11 +1,13 @@
 import { existsSync } from "node:fs";
-import type { ResumeOptions, Skill } from "../api/index.ts";
+import type { ResumeOptions } from "../api/index.ts";
 import { LarchError, refusal, usageError } from "../base/errors.ts";
 import { tooLarge } from "../base/files.ts";
+import { RUN_FORMAT } from "../journal/routines.ts";
 import { type Ending, endingOfError, endingOfResult } from "../outcome/envelope.ts";
 import type { GateAnswer } from "../outcome/gate.ts";
 import type { InnerHost } from "../session/inner-host.ts";
 import type { Lease, RunRecord } from "../store/types.ts";
+import { requireCompatible } from "./compatibility.ts";
 import { execute } from "./execute.ts";
 
 const MAX_NOTE_BYTES = 64 * 1024;
@@ -30,10 +32,12 @@ export async function resume(outer: InnerHost, id: string, given: ResumeOptions)
     const { answer: _, note: __, here, ...flags } = given;
     const options = { ...record.options, ...flags };
     const host = await hostFor(outer, record, { here, confined: options.sandbox });
-    const skill = await skillFor(host, record);
+    const skill = await requireCompatible(host.registry, record, await store.steps(id));
     const patch = {
       ...(await unpark(lease, record, given)),
       state: "running",
+      revision: skill.revision ?? 1,
+      format: RUN_FORMAT,
       options,
       folder: (await host.config()).folder,
       repository: (await host.findRepository())?.commonDir,
@@ -87,17 +91,6 @@ async function hostFor(outer: InnerHost, record: RunRecord, { here, confined }: 
     throw new LarchError("FOLDER_GONE", `The run's folder ${record.folder} is gone.`, hint);
   }
   return outer.derive({ cwd: here || isGone ? outer.cwd : record.folder, confined, frozen: record.repositoryConfig });
-}
-
-async function skillFor(host: InnerHost, { id, command, revision }: RunRecord): Promise<Skill> {
-  const skill = await host.registry.command(command);
-  if (skill.kind === "skill" && (skill.revision ?? 1) === revision) return skill;
-  const isNewer = skill.kind === "skill" && revision > (skill.revision ?? 1);
-  throw refusal(
-    "RUN_INCOMPATIBLE",
-    `Run ${id} was begun by ${isNewer ? "a newer" : "an older"} version of \`${command}\`, whose steps this one cannot follow.`,
-    `Finish it with that version (\`larch upgrade${isNewer ? "" : " --rollback"}\`), or start anew. Its branch and log are kept.`,
-  );
 }
 
 /** What gets the run past the place where it is parked, and the words that are left for the next agent. */

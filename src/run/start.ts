@@ -5,6 +5,7 @@ import type { Skill } from "../api/index.ts";
 import type { ArgumentDefinitions, Arguments } from "../arguments/definitions.ts";
 import { type Parsed, parseJobs, readRunFlags } from "../arguments/parse.ts";
 import { excerpt, plural, printable } from "../base/text.ts";
+import { RUN_FORMAT } from "../journal/routines.ts";
 import { type Ending, endingOfError } from "../outcome/envelope.ts";
 import { interrupted } from "../outcome/parking.ts";
 import type { InnerHost } from "../session/inner-host.ts";
@@ -29,6 +30,7 @@ export async function start(outer: InnerHost, skill: Skill, args: Parsed, id?: s
       id: (inputs.length === 1 && id) || randomBytes(6).toString("hex"),
       command: skill.name,
       revision: skill.revision ?? 1,
+      format: RUN_FORMAT,
       title: excerpt(printable(skill.title?.(input) ?? ""), 100),
       background: skill.background,
       input,

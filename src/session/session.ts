@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { CallUsage } from "../agent/usage.ts";
+import { migrateFormat1 } from "../journal/format-1.ts";
 import { type Journal, openJournal } from "../journal/journal.ts";
 import { interrupted, paused } from "../outcome/parking.ts";
 import type { Refusal } from "../sandbox/types.ts";
@@ -66,10 +67,11 @@ export async function openSession(host: InnerHost, record: RunRecord, lease: Lea
   };
 
   (await store.events(record.id, { types: ["call_end", "refusal"] })).forEach(count);
+  const steps = migrateFormat1(await store.steps(record.id));
   return {
     host,
     record,
-    journal: openJournal(lease, await store.steps(record.id), { beforeStep: giveWay, record: log, flush }),
+    journal: openJournal(lease, steps, { beforeStep: giveWay, record: log, flush }),
     signal,
     calls,
     refusals,

@@ -24,8 +24,10 @@ export interface RunOptions {
 export interface RunRecord {
   id: string;
   command: string;
-  /** The skill's `revision` when the run began. */
+  /** The skill's `revision` when the run last went on. */
   revision: number;
+  /** Of the record and its journal. 1 where it is missing. */
+  format?: number;
   /** One line that says what the run is about. */
   title: string;
   background?: boolean;

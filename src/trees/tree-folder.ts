@@ -43,7 +43,7 @@ export function openTreeFolder(
   const { host, journal, record } = session;
   const { name, base, branch } = facts;
   const writing = join(dir, "writing");
-  const state = (): TreeState => journal.treeState(name) ?? { head: base, checkpoint: base };
+  const state = (): TreeState => journal.trees.get(name) ?? { head: base, checkpoint: base };
   const openOwn = () => lazy(async () => openWorkspace(await host.repository(), dir));
   let workspace = openOwn();
   let onDisk: string | undefined;
@@ -52,7 +52,7 @@ export function openTreeFolder(
 
   const moveTo = async (next: TreeState): Promise<void> => {
     await (await host.repository()).setRef(runRef(record.id, "checkpoints", name), next.checkpoint);
-    journal.setTreeState(name, next);
+    journal.trees.set(name, next);
   };
 
   const setAside = async (): Promise<void> => {
@@ -71,7 +71,7 @@ export function openTreeFolder(
 
   const adoptUsersCommits = lazy(async () => {
     const { head, checkpoint } = state();
-    if (!branch || head !== checkpoint || !journal.isLatest(name)) return;
+    if (!branch || head !== checkpoint || !journal.trees.isLatest(name)) return;
     const repository = await host.repository();
     // A branch that larch has yet to move back is ahead too, but at the place where larch left it.
     if ((await repository.resolve(runRef(record.id, "branches", branch))) !== head) return;
@@ -122,7 +122,7 @@ export function openTreeFolder(
     holdsWork: async () => existsSync(writing) && (await workspace()).isFilled(),
     moveTo,
     async settleBranch() {
-      if (branch && journal.isLatest(name))
+      if (branch && journal.trees.isLatest(name))
         await moveBranch(await host.repository(), record.id, branch, state().head, base);
     },
     idle: () =>

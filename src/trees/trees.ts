@@ -57,6 +57,7 @@ export function openTrees(session: Session): Trees {
     };
     const folder = openTreeFolder(session, dir, { name, ...(await journal.step(key, start, { quiet: true })) });
     folders.set(name, folder);
+    if (folder.tree.branch) journal.trees.keepCommits(name);
     await folder.settleBranch();
     // The files are written while the skill goes on. Whoever needs them meets any failure again.
     if (isNew) folder.sync().catch(() => {});
@@ -70,17 +71,24 @@ export function openTrees(session: Session): Trees {
   };
 
   return {
-    worktree: (key, branch, { from, existing }) =>
-      create(key, async () => {
+    worktree(key, branch, { from, existing }) {
+      journal.keep(key);
+      return create(key, async () => {
         const repository = await host.repository();
         const start = from ?? (existing ? `refs/heads/${branch}` : undefined);
         const base = start === undefined ? await repository.head() : await commitOf(start);
         const [warning] = await Promise.all([assertCanCommit(repository), host.sandbox()]);
         if (warning) session.warn(warning);
         return { base, branch: existing ? branch : await claimBranch(repository, record.id, branch, base) };
-      }),
-    snapshot: (key, commit) =>
-      create(key, async () => ({ base: await (commit ? commitOf(commit) : (await host.repository()).snapshot()) })),
+      });
+    },
+    snapshot(key, commit) {
+      // The user's checkout is no longer what it was.
+      if (!commit) journal.keep(key);
+      return create(key, async () => ({
+        base: await (commit ? commitOf(commit) : (await host.repository()).snapshot()),
+      }));
+    },
     folderOf,
     async scratch() {
       const path = await mkdtemp(join(await home(), "scratch", "call-"));

@@ -10,6 +10,7 @@ const MAX_QUESTION_BYTES = 20_000;
 export default defineSkill({
   name: "ask",
   description: "Answer a question from the files under the allowed roots, and show which were read",
+  keeps: [],
   args: {
     question: { type: "positional", multiple: true, description: "The question; it may name files" },
   },

@@ -14,6 +14,7 @@ import { buildReport, occurrenceLine, type Report, renderReport, signatureLine }
 export default defineSkill({
   name: "bug",
   description: "Report a stalled or failed run to a repository, with none of your code or text",
+  keeps: ["*"],
   args: {
     run: { ...RUN_ARGUMENT, description: `${RUN_ARGUMENT.description} that stalled or failed` },
     repo: { type: "string", valueHint: "OWNER/NAME", description: "The repository to report to" },

@@ -10,6 +10,7 @@ const Reply = v.pick(WriterReply, ["decisions"]);
 export default defineSkill({
   name: "consolidate",
   description: "Store the decisions, edits and plans that wait in the journal on a commit, as the git hook does",
+  keeps: ["read", "store"],
   background: true,
   args: { commit: { type: "positional", required: false, default: "HEAD", description: "The commit" } },
 

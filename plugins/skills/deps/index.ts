@@ -8,6 +8,8 @@ import { type Rejected, vet } from "./vet.ts";
 export default defineSkill({
   name: "deps",
   description: "Propose missing and stale dependencies among open issues, and issues to rewrite or close",
+  // Its steps lead to what the user approved, or write it.
+  keeps: ["*"],
   args: {
     label: { type: "string", multiple: true, valueHint: "NAME", description: "Take only issues with this label" },
     "dry-run": { type: "boolean", description: "Show the proposals, and write nothing" },

@@ -17,6 +17,8 @@ import { createValidator } from "./validate.ts";
 export default defineSkill<typeof args, Input>({
   name: "design",
   description: "Turn an issue or an idea into a reviewed plan",
+  // Each step leads to a plan that was paid for, or publishes it. One whose meaning changes takes a new name.
+  keeps: ["*"],
   args,
   prepare: readInput,
   paused: publishPause,

@@ -8,6 +8,7 @@ const MIN_TOKENS = 200;
 export default defineSkill({
   name: "dream",
   description: "Fold each file's oldest decisions into a rollup, so that its chain fits the budget; the originals stay",
+  keeps: [],
   args: {
     tokens: TOKENS_FLAG,
     model: {

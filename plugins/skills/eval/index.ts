@@ -12,6 +12,7 @@ const MINED = 10;
 export default defineSkill({
   name: "eval",
   description: "Measure each reviewer and each size of panel on changes with known faults",
+  keeps: [],
   args: {
     file: { type: "positional", required: false, description: "A file of cases" },
     mine: {

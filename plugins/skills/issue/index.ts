@@ -23,6 +23,8 @@ interface Filing extends Omit<FiledIssue, "number" | "url" | "status"> {
 export default defineSkill({
   name: "issue",
   description: "File an issue, or a Markdown batch of them, without duplicates",
+  // Its steps decide what is filed, or file it.
+  keeps: ["*"],
   args: {
     text: {
       type: "positional",

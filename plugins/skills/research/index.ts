@@ -11,6 +11,7 @@ const MAX_QUESTION_BYTES = 20_000;
 export default defineSkill({
   name: "research",
   description: "Have several read-only agents research a question, check their claims, and write a report",
+  keeps: ["revision", "github", "issue"],
   args: {
     question: { type: "positional", multiple: true, description: "The question" },
     issue: {

@@ -15,6 +15,7 @@ import { findSubject } from "./subject.ts";
 export default defineSkill({
   name: "review",
   description: "Have a voting panel review your change, a pull request, or code that you describe",
+  keeps: ["subject", "apply", "comment"],
   args,
   prepare,
   title: ({ pull, described }) => (pull ? `pull request #${pull}` : excerpt(described ?? "the current change", 80)),
@@ -43,7 +44,8 @@ async function review(run: Run, input: Input): Promise<ReviewOutcome> {
   // The vendors are probed and the sandbox is tried while git works. With no change to review, neither is needed.
   const ready = input.tree ? [] : [run.vendorsFor("reviewer"), run.sandbox()];
   const tried = Promise.allSettled(ready);
-  const subject = await run.step("subject", () => findSubject(run, input));
+  // After an upgrade, a tree of the run is reviewed as it is by then. What the user named stays as it was.
+  const subject = await run.step(input.tree ? "range" : "subject", () => findSubject(run, input));
   const { base, head, named } = subject;
   const change = named ? undefined : await repository.diff(base, head);
   const files = named ?? change?.map(({ path }) => path) ?? [];

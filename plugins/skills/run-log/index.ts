@@ -7,6 +7,7 @@ import { composeFiles, scrubFiles } from "./files.ts";
 export default defineSkill({
   name: "run-log",
   description: "Commit this run's log to its branch, where `run_logs` is on. Other skills call it",
+  keeps: [],
 
   prepare(): { tree: Tree } {
     throw usageError("run-log is a step of other commands.", "Set `run_logs = true` in config.toml.");

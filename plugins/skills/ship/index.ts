@@ -9,6 +9,8 @@ import { prepareShipment, type ShipInput } from "./shipment.ts";
 export default defineSkill({
   name: "ship",
   description: "Push the current branch, open its pull request and see it through CI",
+  revision: 2,
+  keeps: ["start", "merged", "close-issue", "remove-branch"],
   args: {
     ...SHIP_FLAGS,
     address: { type: "boolean", description: "Have the fixer deal with unresolved review comments, and answer each" },

@@ -70,9 +70,16 @@ export async function prepareShipment(run: Run, input: ShipInput): Promise<Shipm
     return { base, earlier, ...(tip ? await meet(repository, branch, head, tip) : { from: head, lease: null }) };
   });
 
-  if (input.tree && from !== head) await run.reset("catch-up", input.tree, { head: from, checkpoint: from });
   const tree = input.tree ?? (await run.worktree(`larch/ship-${run.id}`, { from }));
-  return { ...route, ...start, input, repository, settings, tree, branch };
+  // After an upgrade the tree has the commits of earlier rounds, and the run has pushed some of them.
+  const { lease, isBehind } = await run.step("remote", async () => {
+    const hasHeld = (commit: string): Promise<boolean> => everHeld(repository, `refs/heads/${tree.branch}`, commit);
+    const tip = await route.home.remote.fetch(`refs/heads/${branch}`);
+    const isOwn = tip && (await hasHeld(tip)) && (input.source || !(await isAncestor(repository, tip, tree.base)));
+    return { lease: isOwn ? tip : start.lease, isBehind: from !== head && !(await hasHeld(from)) };
+  });
+  if (input.tree && isBehind) await run.reset("catch-up", tree, { head: from, checkpoint: from });
+  return { ...route, ...start, lease, input, repository, settings, tree, branch };
 }
 
 /** The tip of the tree's branch, where the user has committed to it, as while the run was parked. */
