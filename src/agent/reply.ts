@@ -1,7 +1,8 @@
-import { toJsonSchema } from "@valibot/to-json-schema";
+import { type JsonSchema, type OverrideSchemaContext, toJsonSchema } from "@valibot/to-json-schema";
 import * as v from "valibot";
 import { splitAtFences } from "../base/markdown.ts";
 import { describeIssues, parseJson } from "../base/parse.ts";
+import { isGained } from "./gained.ts";
 import { MAX_REPLY_BYTES } from "./program.ts";
 
 const MAX_PROBLEMS = 20;
@@ -14,10 +15,24 @@ export interface ReplyFormat<Reply> {
 
 /** The JSON Schema of a reply, closed as OpenAI's strict mode demands. */
 export function strictSchema(reply: v.GenericSchema): Record<string, unknown> {
-  const { $schema: _, ...schema } = toJsonSchema(reply, { errorMode: "ignore", typeMode: "input" });
+  const { $schema: _, ...schema } = toJsonSchema(reply, {
+    errorMode: "ignore",
+    typeMode: "input",
+    overrideSchema: requireGained,
+  });
   const close = (_key: string, node: { type?: unknown } | null): unknown =>
     node?.type === "object" ? { ...node, additionalProperties: false } : node;
   return JSON.parse(JSON.stringify(schema), close);
+}
+
+/** Strict mode knows neither optional keys nor defaults, so a model is asked for a gained key like any other. */
+function requireGained({ valibotSchema, jsonSchema }: OverrideSchemaContext): JsonSchema | undefined {
+  if (isGained(valibotSchema)) return { ...jsonSchema, default: undefined };
+  if (!("entries" in valibotSchema)) return undefined;
+  const asked = Object.entries(valibotSchema.entries as v.ObjectEntries).filter(
+    ([key, entry]) => isGained(entry) || jsonSchema.required?.includes(key),
+  );
+  return { ...jsonSchema, required: asked.map(([key]) => key) };
 }
 
 /** Paths into `cwd` come back relative, since the run may go on in another folder. */

@@ -20,6 +20,8 @@ import type { AgentCall, Answer } from "./call.ts";
 import type { Change, ChangeRequest } from "./change.ts";
 import type { CheckReport, CheckResult, VerifyOptions } from "./checks.ts";
 import type { PanelRequest, VoteRequest, VoteResult } from "./panel.ts";
+import type { Shadowed } from "./shadowed.ts";
+import type { RunSkill } from "./skills.ts";
 import type { Tree } from "./tree.ts";
 
 interface Described<Definitions> {
@@ -89,6 +91,8 @@ export interface Registry {
   vendorNames(): Promise<string[]>;
   vendor(name: string): Promise<Vendor | undefined>;
   plugins(): Promise<PluginListing[]>;
+  /** The built-ins, or those of one name, that give way to something of the user's. */
+  shadowed(name?: string): Promise<Shadowed[]>;
 }
 
 export interface ResumeOptions extends Partial<RunOptions> {
@@ -169,7 +173,7 @@ export interface Run extends Host {
   /** Parks the run, and returns once the user has resumed it: for a loop that is then to try again. */
   stall(name: string, stall: Stall): Promise<void>;
   /** Runs a skill inside this run. `input` skips its `prepare`, and is laid over its arguments' defaults. */
-  skill<Output = Result>(name: string, input?: object, options?: { as?: string }): Promise<Output>;
+  skill: RunSkill;
   /** A tree on a new branch, from HEAD or `from`. A name that is taken gets a number, unless `existing` is set. */
   worktree(branch: string, options?: { from?: string; existing?: boolean }): Promise<Tree>;
   /** A tree on no branch: of a commit or, without one, of the user's checkout with its uncommitted changes. */

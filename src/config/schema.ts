@@ -8,6 +8,14 @@ import { ResearchSection } from "./sections/research.ts";
 import { SandboxSection } from "./sections/sandbox.ts";
 import { listOf, Positive, Switch, Text, Texts } from "./values.ts";
 
+/** valibot's record would take a list for a table. */
+const tableOf = <Value>(value: v.GenericSchema<unknown, Value>): v.GenericSchema<unknown, Record<string, Value>> =>
+  v.pipe(
+    v.unknown(),
+    v.check((given) => !Array.isArray(given), "must be a table"),
+    v.record(v.string(), value),
+  );
+
 const Version = v.optional(
   v.pipe(v.number("must be a number"), v.value(1, "is a format that this larch does not know; run `larch upgrade`")),
   1,
@@ -30,6 +38,8 @@ export const UserFile = v.strictObject({
   memory: v.optional(MemorySection, {}),
   research: v.optional(ResearchSection, {}),
   queue: v.optional(QueueSection, {}),
+  /** Each plugin checks its own table, with `pluginSettings`. */
+  plugins: v.optional(tableOf(tableOf(v.unknown())), {}),
 });
 
 /** The repository is untrusted: no key here loosens the sandbox, names a vendor's program or spends money. */

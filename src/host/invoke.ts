@@ -23,25 +23,24 @@ export async function invoke(host: InnerHost, argv: string[], id?: string): Prom
   }
 }
 
-/** A command of that name comes before an alias, so that no alias changes what a script does. */
+/** A plugin or a reserved command comes before an alias, and an alias before a built-in that came later. */
 export async function resolveCommand(
   host: Host,
   [name, ...rest]: string[],
 ): Promise<{ command: Command | Skill; rest: string[] }> {
   if (name === undefined || name.startsWith("-"))
     throw usageError("The command must come first.", "See `larch --help`.");
+  const isAlias = (await host.registry.shadowed(name)).some(({ by }) => by === "alias");
   try {
-    return { command: await host.registry.command(name), rest };
+    if (!isAlias) return { command: await host.registry.command(name), rest };
   } catch (error) {
-    if (!hasCode(error, "UNKNOWN_COMMAND")) throw error;
-    const { aliases } = await host.config();
-    if (!Object.hasOwn(aliases, name)) throw error;
-    const words = splitWords(aliases[name] ?? "");
-    const [target = "", ...given] = words[0] === "larch" ? words.slice(1) : words;
-    if (given.includes("--json"))
-      throw usageError(`The alias ${name} holds --json.`, "Give that flag on the command line.");
-    return { command: await host.registry.command(target), rest: [...given, ...rest] };
+    if (!hasCode(error, "UNKNOWN_COMMAND") || !Object.hasOwn((await host.config()).aliases, name)) throw error;
   }
+  const words = splitWords((await host.config()).aliases[name] ?? "");
+  const [target = "", ...given] = words[0] === "larch" ? words.slice(1) : words;
+  if (given.includes("--json"))
+    throw usageError(`The alias ${name} holds --json.`, "Give that flag on the command line.");
+  return { command: await host.registry.command(target), rest: [...given, ...rest] };
 }
 
 /** At spaces outside quotes. Nothing is expanded. */

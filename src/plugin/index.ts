@@ -1,7 +1,7 @@
 // "larch/plugin". What is exported here is promised for good, and docs/plugins.md names each value.
 // A helper that only built-ins need goes in its folder's internal.ts.
 
-export { classifyFailure, cliVendor, failureOfProcess, findProgram, resultOfText } from "../agent/internal.ts";
+export { classifyFailure, cliVendor, failureOfProcess, findProgram, gained, resultOfText } from "../agent/internal.ts";
 export {
   excerpt,
   hasCode,
@@ -15,6 +15,7 @@ export {
   stalled,
   usageError,
 } from "../base/internal.ts";
+export { pluginSettings } from "../config/internal.ts";
 export { parseIssueReference } from "../forge/internal.ts";
 export { isAtLeast, publishable, SEVERITIES } from "../panel/internal.ts";
 export { WriterReply } from "../run/internal.ts";

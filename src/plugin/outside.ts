@@ -34,14 +34,14 @@ const Shape = v.variant(
 /** The user's plugins, then the repository's. It runs none of their code. */
 export async function findOutside(
   host: Omit<Host, "registry">,
-  isBuiltIn: (plugin: Plugin) => boolean,
+  isReserved: (plugin: Plugin) => boolean,
 ): Promise<Outside[]> {
   const loadable = (place: Place, from: string): Outside => ({
     folder: place.name,
     load: lazy(async () => {
       try {
         const plugin = await importPlugin(join(from, "index.ts"));
-        if (isBuiltIn(plugin)) throw new Error(`${plugin.name} is the name of a built-in`);
+        if (isReserved(plugin)) throw new Error(`${plugin.name} is the name of a built-in`);
         return { ...place, name: plugin.name, kind: plugin.kind, status: "loaded" as const, plugin };
       } catch (error) {
         const problem = excerpt(describeFailure(error), 300);

@@ -27,6 +27,7 @@ export interface Finding {
 export type Unread = FileFacts["refused"][number];
 
 export const AnswerText = v.pipe(v.string(), v.description("The answer, in Markdown."));
+export const AnswerReply = v.object({ answer: AnswerText });
 
 export function checkAnswer(answer: string): string[] {
   return answer.trim() ? [] : ["answer: it is blank."];

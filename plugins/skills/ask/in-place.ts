@@ -1,7 +1,7 @@
 import { FileFacts } from "larch/internal";
 import { type Run, renderPrompt, untrusted } from "larch/plugin";
 import * as v from "valibot";
-import { AnswerText, checkAnswer, evidenceOf, type Finding, type Inquiry, requireRead } from "./evidence.ts";
+import { AnswerReply, checkAnswer, evidenceOf, type Finding, type Inquiry, requireRead } from "./evidence.ts";
 import askPrompt from "./prompts/ask.md" with { type: "text" };
 import toolsPrompt from "./prompts/tools.md" with { type: "text" };
 
@@ -12,7 +12,7 @@ export async function askInPlace(run: Run, inquiry: Inquiry, vendor: string): Pr
     role: "asker",
     vendor,
     prompt: renderPrompt(askPrompt, { question: untrusted("question", question), files: toolsPrompt.trim() }),
-    reply: v.object({ answer: AnswerText }),
+    reply: AnswerReply,
     check: ({ answer }) => checkAnswer(answer),
     options: { policy, read_first: named.map(({ real }) => real), prose_field: "answer" },
   });

@@ -3,6 +3,7 @@ import { decodeText, locateFile, type PathPolicy, readAllowedText, sha256 } from
 import { LarchError, type Run, refusal, renderPrompt, untrusted } from "larch/plugin";
 import * as v from "valibot";
 import {
+  AnswerReply,
   AnswerText,
   checkAnswer,
   type Evidence,
@@ -20,7 +21,7 @@ const MAX_SHOWN_LENGTH = 200_000;
 const MAX_FURTHER_FILES = 50;
 
 const Paths = v.fallback(v.array(v.string()), []);
-const FirstReply = v.object({ answer: AnswerText, further: Paths, missing: Paths });
+export const FirstReply = v.object({ answer: AnswerText, further: Paths, missing: Paths });
 
 /**
  * Another vendor's tools are not larch's, so it gets a copy of the allowed files, and the originals are hidden. Its word
@@ -66,7 +67,7 @@ export async function askOnCopy(run: Run, inquiry: Inquiry): Promise<Finding> {
 
   const { answer } = await run.agent("asker-again", {
     ...callWith(needed, shownPrompt, shown),
-    reply: v.object({ answer: AnswerText }),
+    reply: AnswerReply,
     check: (reply) => checkAnswer(reply.answer),
   });
   return { answer: answer.trim(), evidence };

@@ -5,7 +5,7 @@ import template from "./prompts/consolidate.md" with { type: "text" };
 
 const SECTION_CHARACTERS = 50_000;
 
-const Reply = v.pick(WriterReply, ["decisions"]);
+export const Reply = v.pick(WriterReply, ["decisions"]);
 
 export default defineSkill({
   name: "consolidate",

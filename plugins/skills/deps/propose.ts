@@ -8,7 +8,7 @@ const ISSUES_PER_CALL = 40;
 
 const Reasoned = { issue: v.number(), reason: v.string() };
 const Edges = v.array(v.object({ ...Reasoned, blocked_by: v.number() }));
-const Audit = v.object({
+export const Audit = v.object({
   add: Edges,
   remove: Edges,
   rewrite: v.array(v.object({ ...Reasoned, title: v.string(), body: v.string() })),

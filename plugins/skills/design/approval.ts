@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { type Job, promptFor } from "./job.ts";
 import discussPrompt from "./prompts/discuss.md" with { type: "text" };
 
-const AdvisorReply = v.object({ answer: v.string() });
+export const AdvisorReply = v.object({ answer: v.string() });
 
 /** Lets the user choose which of a round's findings are applied. The drafter gets the discussion too. */
 export async function pickFindings(

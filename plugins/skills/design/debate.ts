@@ -20,7 +20,7 @@ export interface Choice {
 
 const CHOICES_HEADING = "Debated choices";
 const REJECTED_HEADING = "Rejected alternatives";
-const ArgumentReply = v.object({ argument: v.string() });
+export const ArgumentReply = v.object({ argument: v.string() });
 
 const JUDGES = [
   { name: "soundness", brief: "Weigh most which side will work: check what each argument says of the code." },

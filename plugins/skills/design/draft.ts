@@ -25,7 +25,7 @@ export interface Drafter {
   revise(name: string, plan: string, revision: Revision): Promise<string>;
 }
 
-const DrafterReply = v.object({ plan: v.string() });
+export const DrafterReply = v.object({ plan: v.string() });
 
 export async function createDrafter(run: Run, job: Job, approach?: Approach): Promise<Drafter> {
   const entries = await readEntries(run, job.commit);

@@ -10,6 +10,7 @@ const LIMITS = { diffLines: 1500, files: 30, characters: 40_000 };
 const MAX_PARTS = 10;
 
 const Part = v.object({ title: v.string(), body: v.string(), after: v.array(v.number()) });
+export const PartitionReply = v.object({ parts: v.array(Part) });
 type Part = v.InferOutput<typeof Part>;
 
 /** Offers to split a large plan. Gives the run's result where the user takes the offer. */
@@ -20,7 +21,7 @@ export async function offerSplit(run: Run, job: Job, input: Input, plan: string)
     role: "partitioner",
     tree: job.tree,
     prompt: promptFor(job, partitionPrompt, { plan }, { most: MAX_PARTS }),
-    reply: v.object({ parts: v.array(Part) }),
+    reply: PartitionReply,
     check: (reply) => partFaults(reply.parts),
   });
   const choice = await run.gate("size", {

@@ -20,11 +20,14 @@ import {
   stalled,
 } from "larch/plugin";
 import * as v from "valibot";
+import { AdvisorReply } from "./approval.ts";
 import { savePlan } from "./final-gate.ts";
 import { type Job, promptFor } from "./job.ts";
 import answerPrompt from "./prompts/answer.md" with { type: "text" };
 import diagramPrompt from "./prompts/diagram.md" with { type: "text" };
 import { anchorOf, obstacleOf } from "./subject.ts";
+
+export const DiagramReply = v.object({ mermaid: v.string() });
 
 export async function writePlan(run: Run, path: string, plan: string): Promise<void> {
   await run.step("write", () =>
@@ -41,8 +44,7 @@ export async function publishPlan(run: Run, job: Job, number: number, plan: stri
   await run.step("publish", () => storePlan(run, job, number, plan));
   if (job.request) {
     const prompt = promptFor(job, answerPrompt, { plan });
-    const reply = v.object({ answer: v.string() });
-    const { answer } = await run.agent("answer", { role: "advisor", tree: job.tree, prompt, reply });
+    const { answer } = await run.agent("answer", { role: "advisor", tree: job.tree, prompt, reply: AdvisorReply });
     const marker = clarifyMarker("response", job.request.id);
     await run.step("respond", async () => void (await forge.comments.once(number, marker, redact(answer))));
   }
@@ -91,7 +93,7 @@ async function drawArchitecture(run: Run, job: Job, number: number, plan: string
       role: "diagrammer",
       tree: job.tree,
       prompt: promptFor(job, diagramPrompt, { plan }),
-      reply: v.object({ mermaid: v.string() }),
+      reply: DiagramReply,
       check: ({ mermaid }) => checkMermaid(mermaid).faults,
     });
   const attendance = await attend([{ who: "The diagram", call }]);

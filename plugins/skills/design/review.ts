@@ -31,7 +31,7 @@ const REVIEWERS: Reviewer[] = [
   { name: "simplicity", brief: simplicity },
 ];
 
-const AssessorReply = v.object({ verdict: v.picklist(["better", "same", "worse"]), reason: v.string() });
+export const AssessorReply = v.object({ verdict: v.picklist(["better", "same", "worse"]), reason: v.string() });
 
 /** Has the panel review the plan and the drafter apply what it accepts, until it settles or the rounds are used up. */
 export async function reviewPlan(

@@ -6,7 +6,7 @@ import scopePrompt from "./prompts/scope.md" with { type: "text" };
 import askPrompt from "./prompts/scope-ask.md" with { type: "text" };
 import brainstormPrompt from "./prompts/scope-brainstorm.md" with { type: "text" };
 
-const ScopeReply = v.object({
+export const ScopeReply = v.object({
   outline: v.string(),
   complexity: v.picklist(["simple", "hard"]),
   reason: v.string(),

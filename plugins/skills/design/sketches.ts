@@ -22,8 +22,8 @@ const ANGLES = {
   contrary: "Question the obvious approach. Look for one that removes the problem, and say so if there is none.",
 };
 
-const SketchReply = v.object({ sketch: v.string() });
-const ModeratorReply = v.object({
+export const SketchReply = v.object({ sketch: v.string() });
+export const ModeratorReply = v.object({
   agreed: v.string(),
   disputes: v.array(v.object({ question: v.string(), first: v.string(), second: v.string() })),
 });

@@ -46,6 +46,17 @@ export async function checkConfig(host: Host): Promise<Check> {
   }
 }
 
+export async function checkNames(host: Host): Promise<Check[]> {
+  // `checkConfig` reports a config that cannot be read.
+  const shadowed = await host.registry.shadowed().catch(() => []);
+  return shadowed.map(({ kind, name, by, builtIn }) => ({
+    name: "names",
+    status: "note",
+    detail: `${name} is your ${by === "table" ? `[vendors.${name}]` : by}, and hides the built-in ${kind} of that name.`,
+    hint: `Rename yours, or reach the built-in as ${builtIn}.`,
+  }));
+}
+
 export async function checkVendors(host: Host): Promise<Check[]> {
   try {
     const probes = await host.probeVendors({ thorough: true }).catch(() => probeUnconfigured(host));

@@ -1,5 +1,5 @@
 import { defineCommand, plural, renderTable } from "larch/plugin";
-import { type Check, checkConfig, checkGit, checkRepository, checkVendors } from "./checks.ts";
+import { type Check, checkConfig, checkGit, checkNames, checkRepository, checkVendors } from "./checks.ts";
 import { checkSandbox } from "./self-test.ts";
 
 const LABELS = { ok: "ok", note: "--", problem: "FAIL" };
@@ -9,7 +9,7 @@ export default defineCommand({
   description: "Check git, the configuration, the sandbox and each vendor, and say how to mend what is wrong",
 
   async run(host) {
-    const examinations = [checkGit, checkRepository, checkConfig, checkSandbox, checkVendors];
+    const examinations = [checkGit, checkRepository, checkConfig, checkNames, checkSandbox, checkVendors];
     const checks = (await Promise.all(examinations.map((examine) => examine(host)))).flat();
     const problems = checks.filter((check) => check.status === "problem");
     const names = problems.map((check) => check.name);

@@ -6,7 +6,7 @@ import template from "./prompts/rollup.md" with { type: "text" };
 /** A longer backlog is folded in parts, each call taking up the summary of the one before. */
 const PART_CHARACTERS = 200_000;
 
-const Rollup = v.object({ summary: v.string() });
+export const Rollup = v.object({ summary: v.string() });
 
 export async function summariseByModel(run: Run, decisions: Recalled[], characters: number): Promise<string> {
   // Half of a small context is left for the earlier summary, and for characters of several bytes.

@@ -3,7 +3,7 @@ import { type Forge, type LarchError, type Run, redact, refusal, renderPrompt, t
 import * as v from "valibot";
 import auditPrompt from "./prompts/audit.md" with { type: "text" };
 
-const Audit = v.object({
+export const Audit = v.object({
   verdict: v.picklist(["ready", "unclear", "obsolete"]),
   reason: v.string(),
   questions: v.array(v.string()),

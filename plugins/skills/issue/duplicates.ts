@@ -7,7 +7,7 @@ import type { Draft } from "./types.ts";
 
 const CLOSED_WINDOW_MS = 90 * 24 * 60 * 60_000;
 
-const Judgement = v.object({ reason: v.string(), duplicate_of: v.nullable(v.string()) });
+export const Judgement = v.object({ reason: v.string(), duplicate_of: v.nullable(v.string()) });
 
 /** An issue on GitHub or, with `draft`, the draft at that index. */
 export interface Candidate extends Draft {

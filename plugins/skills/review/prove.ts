@@ -14,7 +14,7 @@ import * as v from "valibot";
 import { describeFinding } from "./fix.ts";
 import proverPrompt from "./prompts/prover.md" with { type: "text" };
 
-const ProverReply = v.object({ test_files: v.array(v.string()), command: v.string(), summary: v.string() });
+export const ProverReply = v.object({ test_files: v.array(v.string()), command: v.string(), summary: v.string() });
 
 /** Each proof has two trees, each with its own `setup`. */
 const AT_ONCE = 3;
