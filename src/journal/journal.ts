@@ -4,7 +4,7 @@ import { markKey, type Part } from "./parts.ts";
 import { followTrees, latestStates, type TreeStates } from "./tree-states.ts";
 import { planUpgrade, type Upgrade } from "./upgrade.ts";
 
-export interface Journal extends Pick<Upgrade, "keep" | "keepAnswer" | "noteWriting"> {
+export interface Journal extends Pick<Upgrade, "keep" | "isKept" | "keepAnswer" | "noteWriting"> {
   /** Gives the stored result of a finished step, and otherwise does the work and stores what it gives. */
   step<Value>(key: string, work: (entry: Entry) => Value | Promise<Value>, options?: StepOptions): Promise<Value>;
   /** Call it before the first step of a skill or a routine, whose keys begin with `prefix`. */
@@ -125,6 +125,7 @@ export function openJournal(lease: Lease, stored: Map<string, StepRecord>, hooks
     },
     isFinished,
     keep: upgrade.keep,
+    isKept: upgrade.isKept,
     keepAnswer: upgrade.keepAnswer,
     noteWriting: upgrade.noteWriting,
     trees,

@@ -9,10 +9,10 @@ export interface TreeStates {
   set(name: string, state: TreeState): void;
   /** False while the replay has yet to reach a later state of the tree. */
   isLatest(name: string): boolean;
-  /** This tree is on a branch, so it keeps the commits of steps that an upgrade outdates. */
+  /** This tree keeps the commits of steps that an upgrade outdates. */
   keepCommits(name: string): void;
   replay(states?: StoredStates): void;
-  /** Brings each tree on a branch to these commits, in place of the steps that made them. */
+  /** Brings each such tree to these commits, in place of the steps that made them. */
   catchUp(states?: StoredStates): void;
   /** Gives what tells the trees that have changed from now on. */
   watch(): () => StoredStates | undefined;
@@ -21,15 +21,16 @@ export interface TreeStates {
 export function followTrees(steps: Iterable<StepRecord>): TreeStates {
   const trees = new Map<string, StoredStates[string]>();
   const highest = new Map(Object.entries(latestStates(steps)).map(([name, { sequence }]) => [name, sequence]));
-  const onBranches = new Set<string>();
+  const lasting = new Set<string>();
   const ahead = new Map<string, StoredStates[string]>();
   const sequenceOf = (name: string): number => trees.get(name)?.sequence ?? 0;
 
   const moveAhead = (): void => {
     for (const [name, state] of ahead) {
+      const now = trees.get(name);
+      if (!now || !lasting.has(name) || state.sequence <= now.sequence) continue;
       // Uncommitted work returns with the step that made it, if that step is kept.
-      if (onBranches.has(name) && state.sequence > sequenceOf(name))
-        trees.set(name, { ...state, checkpoint: state.head });
+      trees.set(name, { ...state, checkpoint: state.head === now.head ? now.checkpoint : state.head });
     }
   };
 
@@ -42,7 +43,7 @@ export function followTrees(steps: Iterable<StepRecord>): TreeStates {
     },
     isLatest: (name) => trees.get(name)?.sequence === highest.get(name),
     keepCommits(name) {
-      onBranches.add(name);
+      lasting.add(name);
       moveAhead();
     },
     replay(states = {}) {

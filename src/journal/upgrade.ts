@@ -7,6 +7,8 @@ export interface Upgrade {
   isOutdated(key: string): boolean;
   /** Spares this step, and those inside it. */
   keep(key: string): void;
+  /** Whether this very step is spared by name, and not just with the part around it. */
+  isKept(key: string): boolean;
   /** Spares an answer, unless an agent has since written anew what the user had answered to. */
   keepAnswer(key: string): void;
   /** Told of each call that wrote files or a plan, replayed or not. */
@@ -72,6 +74,7 @@ export function planUpgrade(stored: ReadonlyMap<string, StepRecord>): Upgrade {
   return {
     isOutdated,
     keep: (key) => void kept.add(key),
+    isKept: (key) => kept.has(key) || shields.some((shield) => shield(key) === key),
     keepAnswer: (key) => void (hasNewWriting || kept.add(key)),
     noteWriting(key) {
       hasNewWriting ||= causes.size > 0 && (!causes.has(key) || isOutdated(key));

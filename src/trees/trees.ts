@@ -57,7 +57,7 @@ export function openTrees(session: Session): Trees {
     };
     const folder = openTreeFolder(session, dir, { name, ...(await journal.step(key, start, { quiet: true })) });
     folders.set(name, folder);
-    if (folder.tree.branch) journal.trees.keepCommits(name);
+    if (journal.isKept(key)) journal.trees.keepCommits(name);
     await folder.settleBranch();
     // The files are written while the skill goes on. Whoever needs them meets any failure again.
     if (isNew) folder.sync().catch(() => {});

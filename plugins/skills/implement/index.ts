@@ -12,7 +12,7 @@ export default defineSkill({
   name: "implement",
   description:
     "Have a task or an issue written, checked, reviewed and fixed on a new branch. An issue ends in a pull request",
-  keeps: ["admit*", "design", "claim", "try-*", "base", "audit", "explain", "plan", "issue", "diagram"],
+  keeps: ["admit*", "design", "claim", "try-*", "base", "audit", "explain", "plan", "edits", "issue", "diagram"],
   args: {
     tasks: {
       type: "positional",

@@ -15,7 +15,7 @@ import { findSubject } from "./subject.ts";
 export default defineSkill({
   name: "review",
   description: "Have a voting panel review your change, a pull request, or code that you describe",
-  keeps: ["subject", "apply", "comment"],
+  keeps: ["subject", "review", "apply", "comment"],
   args,
   prepare,
   title: ({ pull, described }) => (pull ? `pull request #${pull}` : excerpt(described ?? "the current change", 80)),
@@ -60,9 +60,11 @@ async function review(run: Run, input: Input): Promise<ReviewOutcome> {
     run.step("background", () => readBackground(run, subject, files)),
   ]);
   const finishTidying = input.tree ? undefined : tidyAlongside(run, tree);
-  const { replies, ...rounds } = await holdRounds(run, { input, subject, tree, background }, change);
+  // After an upgrade, the tree has the fixes that were made before it.
+  const current = change && tree.head !== head ? await repository.diff(base, tree.head) : change;
+  const { replies, ...rounds } = await holdRounds(run, { input, subject, tree, background }, current);
 
-  if (!input.tree && rounds.checks) {
+  if (!input.tree && tree.head !== head) {
     await run.step("apply", async () => {
       await repository.applyToCheckout(head, tree.head);
       await keepDecisions(run, replies);
