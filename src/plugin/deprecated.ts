@@ -1,4 +1,5 @@
 // The rest of what 0.1.0 exported. Each keeps working, so this list neither shrinks nor grows.
+// Where a helper changes inside larch, released-forms.ts keeps its old form.
 
 export {
   /** @deprecated */ accountInEnv,
@@ -144,7 +145,6 @@ export {
 } from "../plan/internal.ts";
 export {
   /** @deprecated */ attend,
-  /** @deprecated */ definitionsOf,
   /** @deprecated */ describeEvent,
   /** @deprecated */ describeLosses,
   /** @deprecated */ detectCommands,
@@ -190,6 +190,9 @@ export {
   /** @deprecated */ workspacePolicy,
   /** @deprecated */ writeAllowed,
 } from "../sandbox/internal.ts";
+export {
+  /** @deprecated */ definitionsOf,
+} from "./released-forms.ts";
 export {
   /** @deprecated */ type RepositoryPlugins,
   /** @deprecated */ readRepositoryPlugins,
