@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { printable } from "../base/text.ts";
 import type { Ending } from "../outcome/envelope.ts";
+import { renderChoices } from "../outcome/gate.ts";
 
 interface Output {
   stdout?: string;
@@ -35,7 +36,10 @@ function renderEnding({ envelope, display }: Ending, json: boolean): Output {
   if (error_code === null) return { stdout: printable(display ?? message), stderr: hint };
   if (display !== undefined) return display === "" ? { stderr: hint } : { stdout: printable(display) };
 
-  if (gate) return { stderr: printable([gate.detail, `larch: ${message}`, hint].filter(Boolean).join("\n")) };
+  if (gate) {
+    const choices = gate.choices.length > 1 && renderChoices(gate);
+    return { stderr: printable([gate.detail, `larch: ${message}`, choices, hint].filter(Boolean).join("\n")) };
+  }
   const tail = stall?.tail?.split("\n").slice(-TAIL_LINES).join("\n");
   const line = `larch: ${message} ${hint}`.replace(/\s*\n\s*/g, " ").trim();
   return { stderr: printable([tail, line].filter(Boolean).join("\n")) };

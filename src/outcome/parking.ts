@@ -1,7 +1,7 @@
 import { LarchError, refusal, type Stall } from "../base/errors.ts";
 import { printable } from "../base/text.ts";
 import { redact } from "../safety/redact.ts";
-import type { Gate, OpenGate } from "./gate.ts";
+import { type Gate, meaningsOf, type OpenGate } from "./gate.ts";
 
 const TAIL_CHARACTERS = 4000;
 
@@ -13,7 +13,8 @@ export class Parked extends LarchError {
 export function atGate(run: string, key: string, name: string, gate: Gate): Parked {
   const { question, choices, detail, withNote = [] } = gate;
   const hint = `Answer with: larch resume ${run} --answer ${choices.join("|")}${withNote.length > 0 ? " [--note TEXT]" : ""}`;
-  const fields = { gate: { name, question, choices, detail, with_note: withNote } satisfies OpenGate };
+  const meanings = meaningsOf(gate);
+  const fields = { gate: { name, question, choices, meanings, detail, with_note: withNote } satisfies OpenGate };
   return Object.assign(new Parked("WAITING", question, hint, { outcome: "waiting", fields }), { key });
 }
 
@@ -23,7 +24,13 @@ export function atStall(key: string, stall: Stall): Parked {
 }
 
 export function paused(run: string): LarchError {
-  const gate: OpenGate = { name: "paused", question: "Go on with the run?", choices: ["resume"], with_note: [] };
+  const gate: OpenGate = {
+    name: "paused",
+    question: "Go on with the run?",
+    choices: ["resume"],
+    meanings: { resume: "Go on from where it stopped." },
+    with_note: [],
+  };
   const hint = `Go on with: larch resume ${run}`;
   return new LarchError("PAUSED", "The run is paused.", hint, { outcome: "waiting", fields: { gate } });
 }

@@ -8,6 +8,7 @@ export { publicBundle } from "../bundle/publish.ts";
 export { RUN_ARGUMENT, runsHere } from "../host/find-run.ts";
 export { readGuidelines } from "../memory/guidelines.ts";
 export type { Ending, Envelope, Result } from "../outcome/envelope.ts";
+export { renderChoices } from "../outcome/gate.ts";
 export { attend, describeLosses, requireQuorum, settleAll } from "../panel/calls/attendance.ts";
 export { PANEL_FLAGS, parseRounds } from "../panel/flags.ts";
 export { describeEvent } from "../store/describe-event.ts";

@@ -104,6 +104,11 @@ async function askUser(run: Run, name: string, role: string, { questions, summar
   const { choice, note = "" } = await run.consult(name, {
     question: `The ${role} asks: ${asked}`,
     choices: ["answer", "proceed", "cancel"],
+    meanings: {
+      answer: "Answer in your own words.",
+      proceed: `Leave it to the ${role}'s judgement.`,
+      cancel: "End the run.",
+    },
     withNote: ["answer"],
   });
   if (choice === "cancel")

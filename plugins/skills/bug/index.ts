@@ -39,7 +39,15 @@ export default defineSkill({
     if (repo === null) return { outcome: "planned", message: "Nothing was sent.", display: detail };
 
     const url = await run.step("repository", async () => (await (await run.forge(repo)).info()).url);
-    const choice = await run.gate("send", { question: `Send this to ${url}?`, choices: ["send", "cancel"], detail });
+    const choice = await run.gate("send", {
+      question: `Send this to ${url}?`,
+      choices: ["send", "cancel"],
+      meanings: {
+        send: "Post this text there, for all who can read that repository.",
+        cancel: "Send nothing.",
+      },
+      detail,
+    });
     if (choice === "cancel") return { outcome: "cancelled", message: "Nothing was sent." };
     return run.step("file", async () => send(await run.forge(repo), report));
   },

@@ -31,7 +31,15 @@ export default defineSkill({
     if (args["dry-run"]) {
       return { outcome: "planned", message: `Would make ${changes}.`, display: detail };
     }
-    const choice = await run.gate("approve", { question: `Make ${changes}?`, choices: ["approve", "cancel"], detail });
+    const choice = await run.gate("approve", {
+      question: `Make ${changes}?`,
+      choices: ["approve", "cancel"],
+      meanings: {
+        approve: "Make all of these changes to the issues.",
+        cancel: "Change nothing.",
+      },
+      detail,
+    });
     if (choice === "cancel") return { outcome: "cancelled", message: "Nothing was changed." };
 
     const applied: Proposal[] = [];

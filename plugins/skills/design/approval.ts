@@ -19,6 +19,11 @@ export async function pickFindings(
       question: `The panel accepted ${plural(accepted.length, "finding")}. Apply all, go through each, or discuss?`,
       detail: `${findings}\n\n${discussion}`.trim(),
       choices: ["apply", "each", "discuss"],
+      meanings: {
+        apply: "Revise the plan for all of these findings.",
+        each: "Decide on them one by one.",
+        discuss: "Ask or object in your own words, and then choose again.",
+      },
       withNote: ["discuss"],
     });
     if (choice !== "discuss") return { picked: choice === "apply" ? accepted : await each(run, accepted), discussion };
@@ -42,6 +47,10 @@ async function each(run: Run, accepted: JudgedFinding[]): Promise<JudgedFinding[
       question: `Apply ${finding.id}?`,
       detail: renderFindings([finding]),
       choices: ["apply", "skip"],
+      meanings: {
+        apply: "Revise the plan for this finding.",
+        skip: "Leave the plan as it is on this point.",
+      },
     });
     if (choice === "apply") picked.push(finding);
   }

@@ -37,6 +37,12 @@ export async function approvePlan(
       question: faults.length > 0 ? "The plan has faults that must be mended first." : "Publish this plan?",
       detail: `${plan}\n\n${bulleted(remarks)}`,
       choices: faults.length > 0 ? ["edit", "refine", "cancel"] : ["approve", "edit", "refine", "cancel"],
+      meanings: {
+        approve: "Publish the plan as it stands.",
+        edit: "Open it in your editor, and then choose again.",
+        refine: "Say what to change, and see the revised plan.",
+        cancel: "End the run, and publish no plan.",
+      },
       withNote: ["refine"],
     });
     if (choice === "approve") return plan;

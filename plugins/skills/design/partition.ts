@@ -28,6 +28,13 @@ export async function offerSplit(run: Run, job: Job, input: Input, plan: string)
     question: `${excess ?? ""} Split the work into these ${parts.length} parts, or keep one plan?`.trim(),
     detail: parts.map(renderPart).join("\n\n"),
     choices: ["split", "keep", "cancel"],
+    meanings: {
+      split: job.issue
+        ? "File each part as an issue, and publish no plan."
+        : "Write each part to a file, in place of the plan.",
+      keep: "Go on with the one plan.",
+      cancel: "End the run, and publish no plan.",
+    },
   });
   if (choice === "cancel") throw new Cancelled("at the offer of a split", plan);
   if (choice === "keep") return undefined;

@@ -100,6 +100,11 @@ async function assess(run: Run, job: Job, before: string, after: string): Promis
     question: "This round made the plan worse. Continue with it, revert to the one before, or stop without a plan?",
     detail: reason,
     choices: ["continue", "revert", "stop"],
+    meanings: {
+      continue: "Keep this round's changes.",
+      revert: "Go back to the plan before this round, whose findings stay open.",
+      stop: "End the run, and publish no plan.",
+    },
   });
   if (choice === "stop") throw new Cancelled("after a round that made the plan worse", before);
   return choice;

@@ -48,6 +48,11 @@ export async function settleScope(run: Run, start: Job, input: Input): Promise<J
       question: "Design the plan from this outline?",
       detail: `${job.outline}\n\nThis is a ${reply.complexity} job: ${reply.reason}`,
       choices: ["approve", "refine", "cancel"],
+      meanings: {
+        approve: "Draft and review a plan from this outline.",
+        refine: "Say what to change, and see a new outline.",
+        cancel: "End the run, and publish no plan.",
+      },
       withNote: ["refine"],
     });
     if (choice === "cancel") throw new Cancelled("at the outline");
@@ -63,6 +68,11 @@ async function ask(run: Run, questions: string[]): Promise<string | undefined> {
     question: "Answer these questions, or go on with the suggested answers?",
     detail: list,
     choices: ["answer", "assume", "cancel"],
+    meanings: {
+      answer: "Answer in your own words.",
+      assume: "Take the suggested answers.",
+      cancel: "End the run, and publish no plan.",
+    },
     withNote: ["answer"],
   });
   if (choice === "cancel") throw new Cancelled("at the questions");

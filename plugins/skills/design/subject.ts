@@ -100,6 +100,11 @@ async function fileIdea(run: Run, idea: string, dedup: boolean): Promise<number>
     question: `#${filed.number} seems to hold this idea already. Design that issue, or file a new one?`,
     detail: [filed.original, filed.url, filed.reason].join("\n"),
     choices: ["existing", "new", "cancel"],
+    meanings: {
+      existing: "Design the issue that exists, and file nothing.",
+      new: "File the idea as a new issue, and design that.",
+      cancel: "End the run, and file nothing.",
+    },
   });
   if (choice === "cancel") throw new Cancelled(`as a duplicate of #${filed.number}`);
   return choice === "existing" ? filed.number : (await file("idea-anyway", false)).number;

@@ -48,6 +48,11 @@ export function createValidator(run: Run, drafter: Drafter): Validator {
         question: "Commands in the plan still have defects. Try the repairs again, or keep the plan as it is?",
         detail: bulleted(left),
         choices: ["retry", "override", "cancel"],
+        meanings: {
+          retry: "Check the commands again, and have what is left repaired.",
+          override: "Keep the plan with these defects.",
+          cancel: "End the run, and publish no plan.",
+        },
       });
       if (choice === "cancel") throw new Cancelled("over the plan's commands", plan);
       if (choice === "override") overridden.push(...left);

@@ -13,7 +13,8 @@ export async function guardSecrets(run: Run, shipment: Shipment): Promise<void> 
   const found = await run.step("scan", async () => (await scanUnpushed(shipment)).slice(0, MAX_SHOWN).join("; "));
   if (!found) return;
   const question = `${branch} may hold a secret: ${found}. Cancel, or push it as it is?`;
-  if ((await run.gate("secret", { question, choices: ["cancel", "push"] })) === "push") return;
+  const meanings = { cancel: "End the run, and push nothing.", push: "It is no secret: push the commits as they are." };
+  if ((await run.gate("secret", { question, choices: ["cancel", "push"], meanings })) === "push") return;
   if (input.source) await run.discard(tree, { branch: true });
   const hint = "Take it out of the commit itself, as with `git rebase -i`, then run `larch ship`.";
   throw refusal("SECRET_IN_COMMIT", `${branch} was not pushed, as it may hold a secret: ${found}.`, hint);

@@ -45,7 +45,11 @@ export async function shepherd(run: Run, shipment: Shipment, number: number): Pr
 async function missCi(run: Run, { tree }: Shipment, names: string[], tally: Tally): Promise<void> {
   const cause = `CI has not started on ${tree.head.slice(0, 8)}. Expected: ${names.join(", ")}.`;
   if (tally.silent?.commit === tree.head) {
-    const choice = await run.gate("no-ci", { question: `${cause} Wait again, or skip CI?`, choices: ["wait", "skip"] });
+    const choice = await run.gate("no-ci", {
+      question: `${cause} Wait again, or skip CI?`,
+      choices: ["wait", "skip"],
+      meanings: { wait: "Give CI more time to start.", skip: "Go on although CI has not run on this commit." },
+    });
     tally.silent.waived = choice === "skip";
     return;
   }

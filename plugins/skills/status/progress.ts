@@ -1,4 +1,4 @@
-import { isResumable, renderCost, renderDuration, sumUsage } from "larch/internal";
+import { isResumable, renderChoices, renderCost, renderDuration, sumUsage } from "larch/internal";
 import {
   type Envelope,
   excerpt,
@@ -73,9 +73,15 @@ export function renderProgress({
     ["waiting", state === "running" || state === "queued" ? waiting_for : null],
     ["cost", `${renderCost(usage)} in ${plural(usage.calls, "call")}`],
     ["result", result && excerpt(result.message, 1000)],
+    ...choicesOf(state === "waiting" ? result?.gate : undefined),
     ["next", result?.hint ?? (state === "interrupted" ? `Go on with: larch resume ${run}` : null)],
   ];
   return renderTable(rows.filter((row): row is string[] => Boolean(row[1])));
+}
+
+function choicesOf(gate: Envelope["gate"]): string[][] {
+  const lines = gate ? renderChoices(gate).split("\n") : [];
+  return lines.map((line, at) => [at === 0 ? "choices" : "", line.trimStart()]);
 }
 
 /** Of a run that is not going on. */
