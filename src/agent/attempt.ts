@@ -16,6 +16,7 @@ export interface Stage {
   /** Its `grants` are what the folder needs; the vendor's own are added. */
   confinement: Omit<Confinement, "setting">;
   signal: AbortSignal;
+  accepts?(text: string): boolean;
   onEvent(event: VendorEvent): void;
 }
 
@@ -46,6 +47,8 @@ export async function attempt(member: Member, request: VendorRequest, stage: Sta
     dirs,
     signal,
     scratch: confinement.scratch,
+    confined: sandbox.enabled,
+    accepts: stage.accepts,
     async spawn(spec, needs = {}) {
       const result = await sandbox.spawn(
         {

@@ -1,13 +1,16 @@
 import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import type { Env } from "../base/dirs.ts";
+import { messageOf } from "../base/errors.ts";
 import { excerpt } from "../base/text.ts";
 import { runProcess } from "../sandbox/process.ts";
 import type { ConfinedResult } from "../sandbox/types.ts";
-import { type Account, type AccountRules, type Accounts, chooseAccount, type Unready } from "./account.ts";
+import { type Account, type AccountRules, type Accounts, chooseAccount } from "./account.ts";
+import { hostAndPort } from "./adoption.ts";
+import { createKeyRing } from "./key-helper.ts";
 import { lendLogin } from "./login-loan.ts";
 import { findProgram, MAX_REPLY_BYTES, type Program } from "./program.ts";
-import type { Vendor, VendorContext, VendorRequest, VendorResult } from "./vendor.ts";
+import type { Unready, Vendor, VendorContext, VendorRequest, VendorResult } from "./vendor.ts";
 
 type Surroundings = Pick<VendorContext, "settings" | "env" | "dirs">;
 
@@ -25,6 +28,8 @@ export interface LaunchContext extends Omit<VendorContext, "spawn"> {
   account: Account;
   /** A folder of this call's own, to stand in for the program's. It holds a copy of the account's login. */
   home: string;
+  /** Where the account has a helper: the file in `home` that always holds its latest key. */
+  keyFile?: string;
 }
 
 export interface Launch {
@@ -33,6 +38,8 @@ export interface Launch {
   stdin: string;
   /** Files that the program must not see. */
   hide?: string[];
+  /** A folder in `home`, whose programs come before those on the PATH. */
+  programs?: string;
   transcript: Transcript;
 }
 
@@ -45,10 +52,13 @@ export interface Transcript {
 }
 
 const VERSION_TIMEOUT_MS = 30_000;
+/** The sandbox makes the call's PATH, so a folder is added to it from inside. */
+const FIRST_ON_PATH = ["/bin/sh", "-c", 'PATH=$0:$PATH exec "$@"'];
 const TELLING_FIELDS = ["command", "pattern", "query", "file_path", "path"];
 const DETAIL_LENGTH = 2000;
 
 export function cliVendor(cli: CliVendor): Vendor {
+  const keys = createKeyRing();
   return {
     name: cli.name,
     streams: cli.streams,
@@ -60,7 +70,8 @@ export function cliVendor(cli: CliVendor): Vendor {
         findAccount(cli, context),
         context.thorough ? askVersion(program, context.env) : undefined,
       ]);
-      return "status" in account ? { ...account, version } : { status: "ready", payer: account.payer, version };
+      if ("status" in account) return { ...account, version };
+      return { status: "ready", payer: account.payer, version, model: context.settings.model ?? account.model };
     },
 
     async run(request, context) {
@@ -70,20 +81,28 @@ export function cliVendor(cli: CliVendor): Vendor {
       if ("status" in account) return { failure: { kind: "auth", message: account.problem } };
       await using loan = account.login && (await lendLogin(account.login, context));
       const home = loan?.home ?? (await mkdtemp(join(context.scratch, `${cli.name}-`)));
-      const { args, env, stdin, hide, transcript } = await cli.launch(request, { ...context, account, home });
+      const { helper } = account;
+      const lent = helper && (await keys.lend(helper, home, context.signal).catch(messageOf));
+      if (typeof lent === "string") return { failure: { kind: "auth", message: lent } };
+      await using key = lent;
+      const { args, env, stdin, hide, programs, transcript } = await cli.launch(
+        { ...request, model: request.model ?? account.model },
+        { ...context, account, home, keyFile: key?.path },
+      );
       const process = await context.spawn(
         {
-          argv: [...program.argv, ...args],
+          argv: [...(programs ? [...FIRST_ON_PATH, programs] : []), ...program.argv, ...args],
           env: { ...Object.fromEntries(cli.variables.map((name) => [name, undefined])), ...account.env, ...env },
           stdin,
           keepBytes: MAX_REPLY_BYTES,
           onLine: (line, stream) => stream === "stdout" && transcript.add(line),
           isDone: transcript.isComplete,
         },
-        { read: program.read, write: [home], hosts: hostsOf(cli, account), hide },
+        { read: [...program.read, ...(account.read ?? [])], write: [home], hosts: hostsOf(cli, account), hide },
       );
       const result = await transcript.result(process);
       if (!("failure" in result)) return result;
+      if (result.failure.kind === "auth" && helper) keys.forget(helper);
       if (result.failure.kind === "auth" && (await loan?.wasOvertaken())) {
         return { ...result, failure: { kind: "crash", message: "Another program refreshed its login meanwhile." } };
       }
@@ -112,10 +131,8 @@ function missing(cli: CliVendor, { settings }: Surroundings): Unready {
 }
 
 /** Behind another server, only a login still needs the vendor's own hosts, for its refresh. */
-function hostsOf(cli: CliVendor, { server, login }: Account): string[] {
-  if (!server) return cli.hosts;
-  const { hostname, port, protocol } = new URL(server);
-  return [`${hostname}:${port || (protocol === "https:" ? 443 : 80)}`, ...(login ? cli.hosts : [])];
+function hostsOf(cli: CliVendor, { server, login, hosts = [] }: Account): string[] {
+  return [...hosts, ...(server ? [hostAndPort(server)] : []), ...(!server || login ? cli.hosts : [])];
 }
 
 async function askVersion({ argv }: Program, env: Env): Promise<string | undefined> {

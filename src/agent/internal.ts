@@ -1,8 +1,14 @@
 export { type Account, type Accounts, accountInEnv, findLogin } from "./account.ts";
+export * from "./adoption.ts";
+export { attempt } from "./attempt.ts";
 export * from "./cli-vendor.ts";
 export { classifyFailure, failureOfProcess, resultOfText } from "./failure.ts";
 export { gained } from "./gained.ts";
+export { ITEM_NOT_FOUND, readKeychain, SECURITY } from "./keychain.ts";
 export type { Login } from "./login.ts";
+export { priceCall, worstCasePrice } from "./prices.ts";
 export * from "./program.ts";
+export { readReply, strictSchema } from "./reply.ts";
+export { createRoster, type Member } from "./roster.ts";
 export * from "./usage.ts";
 export type * from "./vendor.ts";

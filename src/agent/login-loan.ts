@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { lock } from "../base/lock.ts";
 import { sha256 } from "../base/text.ts";
 import { runProcess } from "../sandbox/process.ts";
+import { inBackground, repeat } from "./background.ts";
 import { expiryOf, type Login, readLogin } from "./login.ts";
 import { closeAbandonedLoans, closeLoan, exchangeTokens, loanFiles, openLoan } from "./login-exchange.ts";
 import type { VendorContext } from "./vendor.ts";
@@ -65,21 +66,4 @@ function startKeeper(loan: string): AsyncDisposable {
     : [process.execPath, join(import.meta.dir, "../main.ts")];
   const argv = ["/bin/sh", "-c", 'read -r _; exec "$@"', "larch", ...larch, "return-login", loan];
   return inBackground((signal) => runProcess({ argv, cwd: "/", env: process.env, lifeline: true, signal }));
-}
-
-function repeat(work: () => Promise<void>, everyMs: number): AsyncDisposable {
-  return inBackground(async (signal) => {
-    while (await sleep(everyMs, true, { signal })) await work();
-  });
-}
-
-function inBackground(work: (signal: AbortSignal) => Promise<unknown>): AsyncDisposable {
-  const stop = new AbortController();
-  const ended = work(stop.signal).catch(() => {});
-  return {
-    async [Symbol.asyncDispose]() {
-      stop.abort();
-      await ended;
-    },
-  };
 }

@@ -2,7 +2,7 @@ import { realpath, writeFile } from "node:fs/promises";
 import * as v from "valibot";
 import { writeAtomically } from "../base/files.ts";
 import { parseJson } from "../base/parse.ts";
-import { runProcess } from "../sandbox/process.ts";
+import { readKeychain, writeKeychain } from "./keychain.ts";
 
 export const Login = v.object({
   /** The JSON file in which the user's own program keeps it. */
@@ -24,25 +24,18 @@ export type Tokens = Record<string, string | number>;
 
 const Token = v.union([v.pipe(v.string(), v.regex(/^[!-~]{1,16384}$/)), v.pipe(v.number(), v.finite())]);
 const Claims = v.object({ exp: v.number() });
-/** The keychain may ask the user first. */
-const KEYCHAIN_TIMEOUT_MS = 60_000;
 
-/** Undefined where the user is logged out. */
+/** Undefined where the user is logged out. Throws where the keychain does not answer. */
 export async function readLogin({ file, keychain }: Login): Promise<LoginContent | undefined> {
-  const text = keychain
-    ? security(["find-generic-password", "-s", keychain.service, "-a", keychain.account, "-w"])
-    : Bun.file(file).text();
-  return parseJson(LoginContent, await text.catch(() => ""));
+  const inFile = (): Promise<string> =>
+    Bun.file(file)
+      .text()
+      .catch(() => "");
+  return parseJson(LoginContent, (await (keychain ? readKeychain(keychain) : inFile())) ?? "");
 }
 
 export async function writeLogin({ file, keychain }: Login, content: LoginContent): Promise<void> {
-  if (keychain) {
-    // By stdin, so that no other process sees the tokens in an argument.
-    const [service, account] = [keychain.service, keychain.account].map((name) => JSON.stringify(name));
-    const hex = Buffer.from(JSON.stringify(content)).toString("hex");
-    await security(["-i"], `add-generic-password -U -s ${service} -a ${account} -X ${hex}\n`);
-    return;
-  }
+  if (keychain) return writeKeychain(keychain, JSON.stringify(content));
   const text = JSON.stringify(content, null, 2);
   const path = await realpath(file);
   // A file that is mounted into a container cannot be replaced.
@@ -73,11 +66,4 @@ export function expiryOf(login: Login, content: LoginContent | undefined): numbe
 
 function valueAt(content: unknown, path: string): unknown {
   return path.split(".").reduce((at, key) => (v.is(LoginContent, at) ? at[key] : undefined), content);
-}
-
-async function security(args: string[], stdin?: string): Promise<string> {
-  const argv = ["/usr/bin/security", ...args];
-  const result = await runProcess({ argv, cwd: "/", env: process.env, stdin, timeoutMs: KEYCHAIN_TIMEOUT_MS });
-  if (result.status !== 0) throw new Error(`The keychain refused: ${result.stderr}`);
-  return result.stdout;
 }

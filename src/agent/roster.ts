@@ -23,6 +23,8 @@ export interface Member {
 export interface Roster {
   /** Those that are ready, in order of preference. Refuses where there is none. */
   forRole(role: string, only?: string): Promise<Member[]>;
+  /** A line for each of the role's vendors whose set-up larch cannot take over. */
+  declinedFor(role: string): Promise<string[]>;
   promptBytesFor(role: string): Promise<number>;
   probeAll(thorough: boolean): Promise<Record<string, Probe>>;
 }
@@ -74,6 +76,12 @@ export function createRoster(config: Config, source: VendorSource, env: Env, dir
       const owner = ready.find(({ name }) => name === "claude") ?? ready[0];
       return ready.map((one) => (model && one === owner ? { ...one, settings: { ...one.settings, model } } : one));
     },
+    async declinedFor(role) {
+      const all = await Promise.all(namesFor(role).map(member));
+      return all.flatMap(({ name, probe }) =>
+        probe.status !== "ready" && probe.declined ? `${name} is skipped. ${probe.problem} ${probe.hint}` : [],
+      );
+    },
     async promptBytesFor(role) {
       const all = await Promise.all(namesFor(role).map(member));
       return Math.min(...all.flatMap(({ probe }) => (probe.status === "ready" && probe.promptBytes) || []));
@@ -106,7 +114,10 @@ function readName(env: Env, variable: string | undefined): string | undefined {
 
 function noVendor(role: string, members: Member[]): LarchError {
   const faults = members.flatMap(({ name, probe }) => (probe.status === "ready" ? [] : [{ name, ...probe }]));
-  const closest = faults.find(({ status }) => status === "logged_out") ?? (faults.length === 1 ? faults[0] : undefined);
+  const closest =
+    faults.find(({ declined }) => declined) ??
+    faults.find(({ status }) => status === "logged_out") ??
+    (faults.length === 1 ? faults[0] : undefined);
   const why = faults.map(({ name, problem }) => `${name}: ${problem.replace(/\.$/, "")}`).join("; ");
   const hint = closest?.hint || "Install claude, codex or cursor-agent and log in; `larch doctor` shows each.";
   return refusal("NO_VENDOR", `No vendor is ready to be the ${role} (${why}).`, hint);

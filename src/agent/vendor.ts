@@ -7,6 +7,8 @@ export interface Vendor {
   name: string;
   /** Whether it reports its work as it goes. Only then does the idle limit apply. */
   streams?: boolean;
+  /** The most calls at once, where the user sets no `parallel`. */
+  parallel?: number;
   /** Runs before a run's first call, so it must be quick unless `thorough` is set. It spends no tokens. */
   probe(context: ProbeContext): Probe | Promise<Probe>;
   /** Makes one call. It returns its failures; a throw counts as a crash. */
@@ -30,8 +32,19 @@ export type Probe =
       version?: string;
       /** For a small context: the longest prompt that leaves the model room to work. Large subjects are split to fit. */
       promptBytes?: number;
+      /** The model that it will ask for, where that is known before a call. */
+      model?: string;
     }
-  | { status: "missing" | "logged_out"; problem: string; hint: string; version?: string };
+  | {
+      status: "missing" | "logged_out";
+      problem: string;
+      hint: string;
+      version?: string;
+      /** The user has set it up in a way that larch cannot take over, so a run says that it goes without it. */
+      declined?: boolean;
+    };
+
+export type Unready = Exclude<Probe, { status: "ready" }>;
 
 export interface VendorRequest {
   role: string;
@@ -54,6 +67,10 @@ export interface VendorContext extends Omit<ProbeContext, "thorough"> {
   scratch: string;
   /** Fires when the call must end. `spawn` obeys it by itself. */
   signal: AbortSignal;
+  /** False under `--no-sandbox`. */
+  confined?: boolean;
+  /** Whether larch would take this text as the reply, for a vendor that can cheaply ask its model again. */
+  accepts?(text: string): boolean;
   /** Always sandboxed. The user's grants for this vendor are added to `needs`. */
   spawn(spec: ConfinedSpec, needs?: Grants & { hide?: string[] }): Promise<ConfinedResult>;
   emit(event: VendorEvent): void;

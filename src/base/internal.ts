@@ -14,6 +14,7 @@ export {
 } from "./errors.ts";
 export * from "./files.ts";
 export * from "./folders.ts";
+export { isLoopback } from "./hosts.ts";
 export { lock, tryLock } from "./lock.ts";
 export { readMarkdown, splitAtFences } from "./markdown.ts";
 export * from "./parse.ts";

@@ -27,16 +27,19 @@ export function openPool(session: Session): Pool {
   const benched = new Map<string, Loss>();
   return {
     async lineUp({ role, vendor, spread = 0 }) {
-      const members = await (await host.roster()).forRole(role, vendor).catch((error) => {
+      const roster = await host.roster();
+      const members = await roster.forRole(role, vendor).catch((error) => {
         if (!hasCode(error, "NO_VENDOR") || session.calls.length === 0) throw error;
         throw stalledBy("auth", error);
       });
+      if (vendor === undefined) for (const line of await roster.declinedFor(role)) session.once("warn", line);
       const first = spread % members.length;
       return [...members.slice(first), ...members.slice(0, first)];
     },
-    async admit({ name, settings, probe }) {
+    async admit({ name, vendor, settings, probe }) {
+      const parallel = settings.parallelChosen ? settings.parallel : (vendor.parallel ?? settings.parallel);
       const slot = (at: number): string => join(host.dirs.state, "locks", `vendor-${sha256(name).slice(0, 8)}-${at}`);
-      const slots = Array.from({ length: Math.min(settings.parallel, MAX_SLOTS) }, (_, at) => slot(at));
+      const slots = Array.from({ length: Math.min(parallel, MAX_SLOTS) }, (_, at) => slot(at));
       using stack = new DisposableStack();
       stack.use(await lock(slots, session.signal));
       await session.giveWay();

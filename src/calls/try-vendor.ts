@@ -81,6 +81,7 @@ export async function tryVendor<Reply>(
       confinement: { ...confinement, hide: call.hide },
       signal,
       onEvent,
+      accepts: (text) => "reply" in readReply({ text }, { reply: call.reply }, cwd),
     },
   );
 

@@ -37,6 +37,7 @@ export async function callVendor(world: World, vendor: Vendor, { settings = {}, 
   const result = await vendor.run(request, {
     ...context,
     scratch,
+    confined: confined.enabled,
     signal: new AbortController().signal,
     emit: (event) => void events.push(event),
     async spawn(spec, { hide, ...grants } = {}) {

@@ -98,7 +98,8 @@ test("who pays follows from the login, the environment and the settings", async 
   expect(await said(codex, {})).toBe("the API key that `codex login` saved");
 
   for (const name of ["claude", "codex"] as const) subscribe(world, name);
-  expect(await said(claude, { ...KEY, ...BEDROCK })).toBe("your Claude login");
+  expect(await said(claude, KEY)).toBe("your Claude login");
+  expect(await said(claude, { ...KEY, ...BEDROCK })).toStartWith("CLAUDE_CODE_USE_BEDROCK in the environment chooses");
   expect(await said(claude, BEDROCK, { env: ["CLAUDE_CODE_USE_*"] })).toBe(
     "your cloud account (CLAUDE_CODE_USE_BEDROCK)",
   );

@@ -32,6 +32,7 @@ const Result = v.object({
   is_error: v.optional(v.boolean(), false),
   result: v.nullish(v.string(), ""),
   errors: v.fallback(v.array(v.string()), []),
+  permission_denials: v.fallback(v.array(v.object({ tool_name: v.string(), tool_input: v.unknown() })), []),
   structured_output: v.optional(v.unknown()),
   api_error_status: v.nullish(v.number()),
   total_cost_usd: v.nullish(v.number()),

@@ -1,6 +1,6 @@
-import { join } from "node:path";
 import { cliVendor, defineVendor, type VendorRequest } from "larch/plugin";
 import { accounts, VARIABLES } from "./accounts.ts";
+import { prepareHome } from "./home.ts";
 import { readTranscript } from "./transcript.ts";
 
 /** Safe mode stops hooks and MCP servers, but would still take `env` and `apiKeyHelper` from the repository's settings. */
@@ -24,28 +24,36 @@ export default defineVendor(
     variables: VARIABLES,
     accounts,
 
-    async launch(request, { account, home, scratch, env, emit }) {
+    async launch(request, context) {
+      const { account, home, scratch, env, emit, confined } = context;
       const tools = toolsFor(request).join(",");
-      // It runs before each shell command, so that the repository's own tests do not spend the key.
-      const prelude = join(home, "prelude.sh");
-      await Bun.write(prelude, `unset ${VARIABLES.join(" ")}\n`);
+      const { prelude, settings, programs } = await prepareHome(context);
+      // No rule can allow an edit of `.husky`, `.npmrc` and the like. The sandbox and the commit rules guard those.
+      const editsAll = confined && request.access === "write";
       return {
         args: [
           ...["-p", ...ISOLATION, ...OUTPUT, "--json-schema", JSON.stringify(request.schema)],
           ...["--tools", tools, "--allowedTools", tools],
+          ...(editsAll ? ["--permission-mode", "bypassPermissions"] : []),
+          ...(settings ? ["--settings", settings] : []),
           ...(request.model ? ["--model", request.model] : []),
           ...(request.effort ? ["--effort", request.effort] : []),
         ],
         env: {
           ANTHROPIC_BASE_URL: account.server,
+          // Without it, root may not bypass the permissions.
+          IS_SANDBOX: editsAll ? "1" : undefined,
           CLAUDE_CONFIG_DIR: home,
           CLAUDE_ENV_FILE: prelude,
           CLAUDE_CODE_TMPDIR: scratch,
           CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
           CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
+          // It reads only the file in which larch keeps the helper's key.
+          CLAUDE_CODE_API_KEY_HELPER_TTL_MS: context.keyFile && "1000",
           // Left alone, it tries a bad key for minutes.
           CLAUDE_CODE_MAX_RETRIES: env.CLAUDE_CODE_MAX_RETRIES ?? "3",
         },
+        programs,
         stdin: request.prompt,
         transcript: readTranscript(emit),
       };

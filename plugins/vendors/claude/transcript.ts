@@ -45,6 +45,9 @@ export function readTranscript(emit: VendorContext["emit"]): Transcript {
     },
     isComplete: () => result !== undefined,
     result(process) {
+      for (const { tool_name, tool_input } of result?.permission_denials ?? []) {
+        emit({ type: "text", text: `Claude Code refused its own tool: ${tool_name} ${describeToolInput(tool_input)}` });
+      }
       const outcome = outcomeOf(result, process, lastAttempt);
       if ("failure" in outcome && resetsAt && /quota|rate_limit/.test(outcome.failure.kind)) {
         outcome.failure = { ...outcome.failure, kind: "quota", resetsAt };

@@ -1,6 +1,7 @@
 import { join } from "node:path";
-import { type Account, cliVendor, defineVendor, type VendorRequest } from "larch/plugin";
-import { accounts, KEYS } from "./accounts.ts";
+import { cliVendor, defineVendor, type VendorRequest } from "larch/plugin";
+import { accounts, BEDROCK_KEY, KEYS } from "./accounts.ts";
+import { writeProvider } from "./provider.ts";
 import { readTranscript } from "./transcript.ts";
 
 /** Codex's own sandbox cannot start inside larch's. */
@@ -17,11 +18,12 @@ export default defineVendor(
     variables: [...KEYS, "CODEX_ACCESS_TOKEN", "OPENAI_BASE_URL"],
     accounts,
 
-    async launch(request, { account, home, scratch, emit }) {
+    async launch(request, context) {
+      const { account, home, scratch, emit } = context;
       const schema = join(scratch, `schema-${crypto.randomUUID()}.json`);
       await Bun.write(schema, JSON.stringify(request.schema));
       const key = account.env?.CODEX_API_KEY ?? account.env?.OPENAI_API_KEY;
-      const settings = Object.entries({ ...settingsFor(request), ...providerFor(account) })
+      const settings = Object.entries({ ...settingsFor(request), model_provider: await writeProvider(context) })
         .filter(([, value]) => value !== undefined)
         .flatMap(([name, value]) => ["-c", `${name}=${JSON.stringify(value)}`]);
       return {
@@ -51,7 +53,7 @@ function settingsFor({ access, web, effort }: VendorRequest): Record<string, unk
     cli_auth_credentials_store: "file",
     // A login shell would reset the PATH, and lose the user's toolchains.
     allow_login_shell: false,
-    "shell_environment_policy.exclude": KEYS,
+    "shell_environment_policy.exclude": [...KEYS, BEDROCK_KEY],
     "analytics.enabled": false,
     "features.hooks": false,
     "features.plugins": false,
@@ -59,20 +61,5 @@ function settingsFor({ access, web, effort }: VendorRequest): Record<string, unk
     "features.apps": false,
     "features.shell_snapshot": false,
     "features.unbounded_connection_retries": false,
-  };
-}
-
-function providerFor({ server, login, env }: Account): Record<string, unknown> {
-  if (!server) return {};
-  return {
-    model_provider: "larch",
-    "model_providers.larch.name": "larch",
-    "model_providers.larch.base_url": server,
-    "model_providers.larch.wire_api": "responses",
-    // The two multiply: left alone, a server that is down gets thirty requests.
-    "model_providers.larch.request_max_retries": 1,
-    "model_providers.larch.stream_max_retries": 2,
-    "model_providers.larch.env_key": env && "CODEX_API_KEY",
-    "model_providers.larch.requires_openai_auth": login !== undefined,
   };
 }

@@ -12,6 +12,13 @@ const REPOSITORY_SETTINGS = [
   ...["settings.json", "settings.local.json"].map((name) => `.claude/${name}`),
   ".mcp.json",
 ];
+/** The sandbox's only way out is a proxy, for which Cursor has this switch. The other keys are required. */
+const CLI_CONFIG = {
+  version: 1,
+  editor: { vimMode: false },
+  permissions: { allow: [], deny: [] },
+  network: { useHttp1ForAgent: true },
+};
 const IS_MACOS = process.platform === "darwin";
 
 export default defineVendor(
@@ -42,6 +49,7 @@ export default defineVendor(
     },
 
     async launch({ access, cwd, model, prompt, schema }, { home, scratch, emit }) {
+      await Bun.write(join(home, "cli-config.json"), JSON.stringify(CLI_CONFIG));
       return {
         args: [
           ...["-p", "--trust", ...(access === "write" ? ["--force"] : ["--mode", "ask"])],

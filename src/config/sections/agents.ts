@@ -11,14 +11,14 @@ export const Roles = v.record(
   ),
 );
 
-export const VendorSection = v.strictObject({
+const VendorTable = v.strictObject({
   type: v.optional(Name),
   auth: v.optional(v.pipe(Text, v.toLowerCase(), v.picklist(["login", "key"], 'must be "login" or "key"'))),
   model: v.optional(Name),
   effort: v.optional(Name),
   base_url: v.optional(HttpUrl),
   argv: v.optional(v.array(v.string(), "must be a list: the program, then its arguments")),
-  parallel: v.optional(Count, 8),
+  parallel: v.optional(Count),
   read: Texts,
   write: Texts,
   hosts: Texts,
@@ -26,6 +26,18 @@ export const VendorSection = v.strictObject({
   /** Settings that only this vendor's plugin knows, and checks. */
   options: v.optional(v.record(v.string(), v.unknown()), {}),
 });
+
+const USUAL_PARALLEL = 8;
+
+/** `parallelChosen` tells the user's number from the usual one, which gives way to a vendor's own. */
+export const VendorSection = v.pipe(
+  VendorTable,
+  v.transform(({ parallel, ...table }) => ({
+    ...table,
+    parallel: parallel ?? USUAL_PARALLEL,
+    ...(parallel !== undefined && { parallelChosen: true }),
+  })),
+);
 
 /** US dollars for a million tokens. */
 export const PriceSection = v.strictObject({
