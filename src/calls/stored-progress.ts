@@ -2,6 +2,7 @@ import * as v from "valibot";
 import type { Answer } from "../api/index.ts";
 import { LarchError } from "../base/errors.ts";
 import { describeIssues } from "../base/parse.ts";
+import type { Refusal } from "../sandbox/types.ts";
 import { attemptsOf, type CallState } from "./call-state.ts";
 
 const KINDS = ["auth", "quota", "rate_limit", "timeout", "crash", "empty", "rejected", "invalid"] as const;
@@ -49,7 +50,10 @@ export function progressOf<Reply>(state: CallState<Reply>): v.InferInput<typeof 
     case "sentBack":
       return { ...attempts, sentBack: { paths: state.paths, answer: state.firstAnswer } };
     case "answered":
-      return { ...attempts, answered: { answer: state.answer, refusals: state.refusals, note: state.note } };
+      return {
+        ...attempts,
+        answered: { answer: state.answer, refusals: state.refusals.filter(isStorable), note: state.note },
+      };
   }
 }
 
@@ -68,4 +72,9 @@ export function readProgress<Reply>(key: string, stored: unknown): CallState<Rep
   }
   if (!sentBack) return { ...attempts, phase: "asking" };
   return { ...attempts, phase: "sentBack", paths: sentBack.paths, firstAnswer: sentBack.answer as Answer<Reply> };
+}
+
+/** The first release knows no refused read, and only stray writes are needed after a resume. */
+function isStorable(refusal: Refusal): refusal is v.InferOutput<typeof StoredRefusal> {
+  return refusal.kind !== "read";
 }

@@ -51,7 +51,12 @@ export function openPrograms(session: Session, trees: Trees): Programs {
     await using scratch = await trees.scratch();
     const confinement = await trees.confine(tree, access, scratch.path);
     const result = await sandbox.spawn(
-      { ...confinement, grants: joinGrants([confinement.grants, config.sandbox, more]), setting: "[sandbox]" },
+      {
+        ...confinement,
+        grants: joinGrants([confinement.grants, config.sandbox, more]),
+        reads: config.sandbox.reads,
+        setting: "[sandbox]",
+      },
       { timeoutMs: config.limits.check_minutes * 60_000, ...spec, signal: session.signal },
     );
     if (access === "write") trees.folderOf(tree).markStale();

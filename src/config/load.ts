@@ -49,6 +49,7 @@ export async function loadConfig({ dirs, folder, commonDir, frozen }: ConfigSour
     ...user,
     vendors: Object.fromEntries(Object.entries(user.vendors).map(([name, own]) => [name, withAbsolutePaths(own)])),
     sandbox: withAbsolutePaths({
+      reads: layers.findLast(({ sandbox }) => sandbox.reads)?.sandbox.reads,
       copy: all(({ copy }) => copy),
       ports: all(({ ports }) => ports),
       read: all(({ read }) => read),

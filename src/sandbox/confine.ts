@@ -1,87 +1,162 @@
 import { mkdirSync, mkdtempSync } from "node:fs";
 import { mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
+import type { Dirs } from "../base/dirs.ts";
 import { LarchError, messageOf } from "../base/errors.ts";
+import { lazy } from "../base/lazy.ts";
 import { excerpt } from "../base/text.ts";
+import { admit } from "./admit.ts";
 import { type Backend, unavailable } from "./backend.ts";
-import { checkoutViews } from "./checkout.ts";
 import { refusedPaths, refusedPorts } from "./complaints.ts";
 import { readSystemFacts, remedyFor } from "./diagnosis.ts";
-import { confinedEnv, mirrorsOf, registryHosts } from "./environment.ts";
+import { confinedEnv, type Folders, mirrorsOf, registryHosts } from "./environment.ts";
 import { makeStandInHome } from "./home.ts";
+import { openMachine } from "./machine.ts";
 import { resolveNetworkPolicy } from "./network.ts";
+import { mergedFolder } from "./overlay.ts";
+import { pathWords } from "./path-words.ts";
 import { realPath } from "./paths.ts";
-import { resolveFilePolicy } from "./policy.ts";
+import { type OwnFolders, resolveFilePolicy } from "./policy.ts";
 import { requireProgram, runProcess } from "./process.ts";
 import { createRefusalLog } from "./refusals.ts";
-import type { Sandbox, SandboxOptions } from "./types.ts";
+import type { Confinement, Confiner, SandboxOptions } from "./types.ts";
 
 const TRIAL_TIMEOUT_MS = 60_000;
+const SHARED_TMP = "/tmp";
+/** Of the end of each stream, searched for hidden paths. */
+const MENTIONS_CHARACTERS = 64 * 1024;
 
-/** Gives the confining `spawn`, once it has run a program. */
-export async function openConfined(options: SandboxOptions): Promise<Sandbox["spawn"]> {
-  const spawn = await confineWith(await openBackend(options), options);
-  await mkdir(options.dirs.state, { recursive: true, mode: 0o700 });
-  const folder = await mkdtemp(join(options.dirs.state, "sandbox-trial-"));
+/** Resolves once it has run a program. */
+export async function openConfined(options: SandboxOptions): Promise<Confiner> {
+  const confiner = await confineWith(await openBackend(options), options);
   try {
-    const scratch = join(folder, "scratch");
-    await mkdir(scratch);
-    const trial = await spawn(
-      { tree: scratch, scratch, access: "read", checkouts: [], grants: {}, setting: "[sandbox]" },
-      { argv: ["/bin/sh", "-c", "echo confined"], timeoutMs: TRIAL_TIMEOUT_MS },
-    );
-    if (trial.status !== 0 || trial.stdout !== "confined\n") throw new Error(trial.stderr || "its trial did not run");
+    await runTrial(confiner, options, "echo confined");
   } catch (error) {
     if (error instanceof LarchError) throw error;
     throw unavailable(excerpt(messageOf(error), 200).replace(/\.$/, ""), remedyFor(readSystemFacts()));
-  } finally {
-    await rm(folder, { recursive: true, force: true });
   }
-  return spawn;
+  // The kernel and the state folder's file system must take part too.
+  const tryOverlay = (): Promise<boolean> =>
+    runTrial(confiner, options, "echo confined >> file && cat file", true).then(
+      () => true,
+      () => false,
+    );
+  return { ...confiner, canOverlay: lazy(async () => (await confiner.canOverlay()) && tryOverlay()) };
 }
 
-export async function confineWith(backend: Backend, { dirs, env }: SandboxOptions): Promise<Sandbox["spawn"]> {
-  const machine = { dirs, env, viewCheckout: checkoutViews(env) };
+export async function confineWith(backend: Backend, options: SandboxOptions): Promise<Confiner> {
+  const { dirs, env } = options;
+  const machine = openMachine(backend, options);
   const mirrors = mirrorsOf(env, await readFile(join(dirs.home, ".npmrc"), "utf8").catch(() => ""));
 
-  return async (confinement, spec) => {
-    const { grants, cache, access } = confinement;
+  const spawn: Confiner["spawn"] = async (confinement, spec) => {
+    const { grants, overlays = [] } = confinement;
     const cwd = realPath(spec.cwd ?? confinement.tree);
-    requireProgram(spec.argv, cwd, { ...env, ...spec.env });
+    if (overlays.length > 0 && !backend.mounts) throw new Error("This system has no overlays.");
+    // A program that lies in an overlay is not there outside.
+    if (overlays.length === 0) requireProgram(spec.argv, cwd, { ...env, ...spec.env });
     await using cleanup = new AsyncDisposableStack();
-    // Beside the scratch folder, not in it: larch writes here, so no agent may have left a symlink.
-    const folder = mkdtempSync(`${realPath(confinement.scratch)}.sandbox-`);
-    cleanup.defer(() => rm(folder, { recursive: true, force: true }).catch(() => {}));
-    const own = join(folder, "own");
-    const sharedCache = access === "write" ? cache : undefined;
-    const folders = {
-      usersHome: dirs.home,
-      home: join(own, "home"),
-      tmp: join(own, "tmp"),
-      cache: sharedCache ?? join(own, "cache"),
-    };
-    for (const path of [folders.tmp, folders.cache]) mkdirSync(path, { recursive: true });
-
+    const { folder, folders, own } = makeCallFolders(confinement, backend, dirs, cleanup);
     const files = await resolveFilePolicy(confinement, machine, own);
     makeStandInHome(folders, files.open);
+    const tmp = files.standIns.has(SHARED_TMP) ? SHARED_TMP : folders.tmp;
+    const given = {
+      ...mirrors,
+      // zsh keeps its here-documents there, whatever TMPDIR says.
+      TMPPREFIX: join(tmp, "zsh"),
+      ...confinedEnv(env, grants.env ?? [], { ...folders, tmp }),
+      ...spec.env,
+    };
     const network = resolveNetworkPolicy([...registryHosts(mirrors), ...(grants.hosts ?? [])], grants.ports ?? []);
-    const refusals = createRefusalLog(confinement, files.rules, dirs);
-    const wrapped = await backend({ argv: spec.argv, cwd, files, network, refusals, folder, cleanup });
+    const refusals = createRefusalLog(confinement, files, dirs);
+    const call = { argv: spec.argv, cwd, env: given, files, network, refusals, folder, tmp: folders.tmp, cleanup };
+    const wrapped = await backend.wrap(call);
     const result = await runProcess({
       ...spec,
       argv: wrapped.argv,
       cwd: "/",
-      env: { ...mirrors, ...confinedEnv(env, grants.env ?? [], folders), ...spec.env, ...wrapped.env },
+      env: { ...given, ...wrapped.env },
       tethered: true,
     });
-    await cleanup.disposeAsync();
+    await wrapped.drained?.();
     const output = `${result.stdout}\n${result.stderr}`;
     if (!wrapped.watchesWrites()) for (const path of refusedPaths(output)) refusals.attempt("open", path);
+    if (result.status !== 0 && result.ended === "exited") {
+      const ends = [result.stdout, result.stderr].map((text) => text.slice(-MENTIONS_CHARACTERS)).join("\n");
+      for (const word of pathWords(ends.replaceAll(folders.home, dirs.home), dirs.home))
+        refusals.mention(resolve(cwd, word));
+    }
     if (result.status !== 0) {
       for (const port of refusedPorts(output)) if (!network.forwards.has(port)) refusals.port(port);
     }
     return { ...result, refusals: refusals.list() };
   };
+  return {
+    spawn,
+    canOverlay: async () => backend.mounts,
+    admit: (paths, checkouts) => admit(paths, checkouts, machine),
+  };
+}
+
+function makeCallFolders(
+  { scratch, cache, access, overlays = [] }: Confinement,
+  { mounts, tmpPrefix }: Backend,
+  dirs: Dirs,
+  cleanup: AsyncDisposableStack,
+): { folder: string; folders: Folders; own: OwnFolders } {
+  const temporary = (prefix: string): string => {
+    const path = mkdtempSync(prefix);
+    cleanup.defer(() => rm(path, { recursive: true, force: true }).catch(() => {}));
+    return path;
+  };
+  // Beside the scratch folder, not in it: larch writes here, so no agent may have left a symlink.
+  const folder = temporary(`${realPath(scratch)}.sandbox-`);
+  const own = join(folder, "own");
+  const isCacheWritable = access === "write" || overlays.some(({ at, upper }) => upper && cache && at.includes(cache));
+  const folders = {
+    usersHome: dirs.home,
+    home: join(own, "home"),
+    tmp: tmpPrefix ? temporary(tmpPrefix) : join(own, "tmp"),
+    cache: (isCacheWritable && cache) || join(own, "cache"),
+  };
+  const standIns = new Map(
+    mounts
+      ? [
+          [SHARED_TMP, folders.tmp],
+          ["/var/tmp", join(own, "var-tmp")],
+        ]
+      : [],
+  );
+  for (const path of [own, folders.tmp, folders.cache, ...standIns.values()]) mkdirSync(path, { recursive: true });
+  return {
+    folder,
+    folders,
+    own: { all: [own, folders.tmp], standIns, merged: (number) => mergedFolder(folder, number) },
+  };
+}
+
+/** Throws unless the script prints `confined`. */
+async function runTrial(
+  { spawn }: Confiner,
+  { dirs }: SandboxOptions,
+  script: string,
+  overlaid = false,
+): Promise<void> {
+  await mkdir(dirs.state, { recursive: true, mode: 0o700 });
+  const folder = realPath(await mkdtemp(join(dirs.state, "sandbox-trial-")));
+  try {
+    const [scratch, lower] = [join(folder, "scratch"), join(folder, "lower")];
+    await mkdir(scratch);
+    if (overlaid) await Bun.write(join(lower, "file"), "");
+    const overlays = overlaid ? [{ at: [scratch], lower: [lower], upper: scratch }] : [];
+    const trial = await spawn(
+      { tree: scratch, scratch, access: "read", checkouts: [], grants: {}, overlays, setting: "[sandbox]" },
+      { argv: ["/bin/sh", "-c", script], timeoutMs: TRIAL_TIMEOUT_MS },
+    );
+    if (trial.status !== 0 || trial.stdout !== "confined\n") throw new Error(trial.stderr || "its trial did not run");
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
 }
 
 async function openBackend({ env }: SandboxOptions): Promise<Backend> {

@@ -1,9 +1,9 @@
-import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
 import type { Env } from "../base/dirs.ts";
 import { isWithin } from "../base/files.ts";
 import { type Folders, words } from "./environment.ts";
-import { existingPath, isFolder, realPath } from "./paths.ts";
+import { existingPath, listFolder, realPath } from "./paths.ts";
 import { type View, viewOf } from "./rules.ts";
 
 /** What stays readable of the home folder's dot-entries: programs and their libraries, and no logins. */
@@ -41,14 +41,18 @@ const SYSTEM_SECRETS = ["/run/secrets", "/var/run/secrets", "/run/credentials", 
 const SYSTEM_FOLDERS = /^\/(?:(?:usr|usr\/local|opt|etc|var|tmp|private\/tmp|bin|lib)$|(?:dev|proc|nix)(?:\/|$))/;
 
 export function homeView(home: string): View {
-  const entries = list(home);
+  const entries = listFolder(home);
   const secrets = entries.filter((entry) => /^(?:\.|Library$|snap$)/.test(basename(entry)));
   return viewOf(home, entries, secrets);
 }
 
 /** The real places of credentials that lie outside the home folder's dot-entries. */
 export function credentialPaths(home: string, env: Env): string[] {
-  const usual = [...homeView(home).hidden, ...NESTED_LOGINS.map((path) => join(home, path)), ...list(`${home}/.ssh`)];
+  const usual = [
+    ...homeView(home).hidden,
+    ...NESTED_LOGINS.map((path) => join(home, path)),
+    ...listFolder(`${home}/.ssh`),
+  ];
   return [...usual, ...pathsIn(env, RELOCATIONS), ...SYSTEM_SECRETS]
     .flatMap((path) => existingPath(path) ?? [])
     .filter((path) => !isWithin(home, path) && !SYSTEM_FOLDERS.test(path));
@@ -88,8 +92,4 @@ export function makeStandInHome({ home: standIn, usersHome: home, cache }: Folde
     mkdirSync(dirname(join(standIn, name)), { recursive: true });
     writeFileSync(join(standIn, name), text);
   }
-}
-
-function list(folder: string): string[] {
-  return isFolder(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
 }

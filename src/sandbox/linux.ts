@@ -1,20 +1,19 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer, type Server } from "node:net";
 import { join } from "node:path";
-import seccompArm64 from "@anthropic-ai/sandbox-runtime/vendor/seccomp/arm64/apply-seccomp" with { type: "file" };
-import seccompX64 from "@anthropic-ai/sandbox-runtime/vendor/seccomp/x64/apply-seccomp" with { type: "file" };
 import * as v from "valibot";
 import type { Env } from "../base/dirs.ts";
 import { parseJson } from "../base/parse.ts";
 import { type Backend, unavailable } from "./backend.ts";
+import { LINUX_FOLDERS } from "./closed-view.ts";
 import { words } from "./environment.ts";
+import { readHelpers } from "./filter.ts";
 import { pathsIn } from "./home.ts";
+import { mountArguments } from "./mounts.ts";
 import { createForwarder, createProxy, proxyEnv, serve } from "./network.ts";
 import { splitLines } from "./output.ts";
-import { isFolder } from "./paths.ts";
-import type { FilePolicy } from "./policy.ts";
+import { mountOverlays } from "./overlay.ts";
 
-const HELPERS: Record<string, string> = { x64: seccompX64, arm64: seccompArm64 };
 /** Where the call's sockets and the helper appear inside. bubblewrap makes /dev afresh, so it has room. */
 const INSIDE = "/dev/.larch";
 /** Below the ephemeral range, and no well-known service's. */
@@ -25,8 +24,8 @@ const DRAIN_MS = 500;
 const WriteEvent = v.object({ syscall: v.string(), path: v.pipe(v.string(), v.startsWith("/")) });
 
 /**
- * Runs inside, before the program: a relay for each port, then the helper that forbids Unix sockets, such as
- * Docker's and the SSH agent's. It looks up nothing on PATH, which may lead into the agent's tree.
+ * Runs inside, before the program: a relay for each port, then the helper that reports writes and filters
+ * sockets. It looks up nothing on PATH, which may lead into the agent's tree.
  */
 const START = `socat=$1 ports=$2; shift 2
 listening() { while read -r _ at _; do [ "\${at#*:}" = "$1" ] && return; done </proc/net/tcp; return 1; }
@@ -53,11 +52,11 @@ export async function openLinux(env: Env): Promise<Backend> {
     const remedy = `Run \`sudo apt-get install ${missing}\` (dnf, pacman and apk use the same names).`;
     throw unavailable(`it needs ${missing.replace(" ", " and ")}`, remedy);
   }
-  const embedded = HELPERS[process.arch];
-  if (!embedded) throw unavailable(`it has no system call filter for ${process.arch}`, "Use an x64 or arm64 machine.");
-  const helper = await Bun.file(embedded).bytes();
+  const mount = Bun.which("mount", { PATH: `/usr/bin:/bin:${PATH}` }) ?? "/bin/mount";
+  const helpers = await readHelpers();
 
-  return async ({ argv, cwd, files, network, refusals, folder, cleanup }) => {
+  const wrap: Backend["wrap"] = async ({ argv, cwd, files, network, refusals, folder, cleanup }) => {
+    const helper = files.socketFolders.length > 0 ? helpers.withSockets : helpers.withoutSockets;
     const shared = join(folder, "sockets");
     mkdirSync(shared);
     // Written in one go: a child forked while the file is open would make it too busy to run.
@@ -70,41 +69,31 @@ export async function openLinux(env: Env): Promise<Backend> {
     for (const [name, server] of [...relays, ["writes", observer.server] as const]) {
       await serve(server, { path: join(shared, String(name)) }, cleanup);
     }
-    cleanup.defer(observer.drained);
     const start = ["/bin/sh", "-c", START, "larch", socat, [...relays.keys()].join(" ")];
+    const mounts = mountArguments(files, [...freshFolders(), "--ro-bind", shared, INSIDE]);
+    const outer = files.overlays.length > 0 ? mountOverlays(files.overlays, folder, { bwrap, mount }, cleanup) : [];
     return {
-      argv: [bwrap, ...isolation(), ...mounts(files, shared), "--chdir", cwd, "--", ...start, ...argv],
+      argv: [...outer, bwrap, ...isolation(), ...mounts, "--chdir", cwd, "--", ...start, ...argv],
       env: proxyEnv(`http://127.0.0.1:${proxyPort}`, network),
       watchesWrites: observer.heard,
+      drained: observer.drained,
     };
   };
+  return { systemFolders: LINUX_FOLDERS, mounts: true, wrap };
 }
 
 function isolation(): string[] {
-  const args = words(
-    "--unshare-user --unshare-pid --unshare-net --unshare-ipc --die-with-parent --cap-drop ALL",
-    "--ro-bind / / --dev /dev --proc /proc",
-  );
-  // The helper needs one capability to map root in its own namespace. The kernel lets root write its settings with none.
-  const asRoot = words(
-    "--cap-add CAP_SETFCAP --ro-bind /proc/sys /proc/sys --ro-bind-try /proc/sysrq-trigger /proc/sysrq-trigger",
-  );
-  return process.geteuid?.() === 0 ? [...args, ...asRoot] : args;
+  const args = words("--unshare-user --unshare-pid --unshare-net --unshare-ipc --die-with-parent --cap-drop ALL");
+  args.push("--uid", String(process.getuid?.()), "--gid", String(process.getgid?.()));
+  // The helper needs one capability to map root in its own namespace.
+  return process.geteuid?.() === 0 ? [...args, "--cap-add", "CAP_SETFCAP"] : args;
 }
 
-function mounts({ rules, links }: FilePolicy, shared: string): string[] {
-  const args = ["--ro-bind", shared, INSIDE];
-  const covers: string[] = [];
-  for (const [path, mode] of rules) {
-    if (mode !== "hide") args.push(mode === "write" ? "--bind" : "--ro-bind-try", path, path);
-    else if (isFolder(path)) {
-      args.push("--tmpfs", path);
-      covers.push(path);
-    } else args.push("--ro-bind", "/dev/null", path);
-  }
-  for (const { path, target } of links) args.push("--symlink", target, path);
-  // Left writable, a cover would swallow a stray write and let it pass for a success.
-  return [...args, ...covers.flatMap((path) => ["--remount-ro", path])];
+function freshFolders(): string[] {
+  const args = words("--dev /dev --proc /proc");
+  // The kernel lets root write its settings with no capability.
+  const asRoot = words("--ro-bind /proc/sys /proc/sys --ro-bind-try /proc/sysrq-trigger /proc/sysrq-trigger");
+  return process.geteuid?.() === 0 ? [...args, ...asRoot] : args;
 }
 
 /** The helper sends a line for each system call that means to write, whether or not the mounts then allow it. */
@@ -115,7 +104,11 @@ function createObserver(attempt: (syscall: string, path: string) => void): {
 } {
   const ended = Promise.withResolvers<void>();
   let heard = false;
+  let taken = false;
   const server = createServer((socket) => {
+    // The helper connects before the program starts, which must not report in its name.
+    if (taken) return void socket.destroy();
+    taken = true;
     const lines = splitLines(MAX_EVENT_BYTES, (line) => {
       const event = parseJson(WriteEvent, line);
       if (!event) return;

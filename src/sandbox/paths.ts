@@ -1,4 +1,4 @@
-import { lstatSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { type Dirent, lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 
 export interface Link {
@@ -49,7 +49,20 @@ export function entryPath(path: string): string {
   return join(realPath(dirname(path)), basename(path));
 }
 
-function attempt<Value>(look: () => Value): Value | undefined {
+export function isNoLink(path: string): boolean {
+  return linkTarget(path) === undefined;
+}
+
+/** Empty where it is no folder, or may not be listed. */
+export function listEntries(folder: string): Dirent[] {
+  return attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+}
+
+export function listFolder(folder: string, isWanted: (entry: Dirent) => boolean = () => true): string[] {
+  return listEntries(folder).flatMap((entry) => (isWanted(entry) ? [join(folder, entry.name)] : []));
+}
+
+export function attempt<Value>(look: () => Value): Value | undefined {
   try {
     return look();
   } catch {

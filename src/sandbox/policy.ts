@@ -1,12 +1,11 @@
-import { dirname, join } from "node:path";
-import type { Dirs, Env } from "../base/dirs.ts";
-import { isWithin } from "../base/files.ts";
-import type { CheckoutViews } from "./checkout.ts";
-import { PATH_VARIABLES } from "./environment.ts";
-import { credentialPaths, homeView, pathsIn, toolchainPaths } from "./home.ts";
-import { entryPath, existingPath, follow, type Link, linkTarget, realPath } from "./paths.ts";
-import { type Mode, modeOf, type Rules, settle, type View } from "./rules.ts";
-import type { Confinement } from "./types.ts";
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { closedGround, inCheckout, openGround } from "./ground.ts";
+import type { Machine } from "./machine.ts";
+import { entryPath, existingPath, follow, isFolder, isNoLink, type Link, realPath } from "./paths.ts";
+import { type Mode, modeOf, type Rules, settle, type Wish, wish } from "./rules.ts";
+import { isSocket, knownSockets } from "./sockets.ts";
+import type { Confinement, Overlay } from "./types.ts";
 
 /** What one call may do with files, whichever system enforces it. */
 export interface FilePolicy {
@@ -15,73 +14,116 @@ export interface FilePolicy {
   links: Link[];
   /** What was opened by name, as the user's programs spell it. */
   open: string[];
+  /** Folders of the machine, such as /tmp, with the call's own folder that takes the place of each. */
+  standIns: Map<string, string>;
+  overlays: Overlay[];
+  /** What is mounted at each place of an overlay, and at the paths in it that have rules of their own. */
+  sources: Map<string, string>;
+  /** The folders in which the call may have Unix sockets. Empty where it may have none. */
+  socketFolders: string[];
 }
 
-export interface Machine {
-  dirs: Dirs;
-  env: Env;
-  viewCheckout: CheckoutViews;
+/** A call's own folders, all writable. */
+export interface OwnFolders {
+  all: string[];
+  /** Where the overlay of this number will be. */
+  merged(number: number): string;
+  standIns: Map<string, string>;
 }
 
-/** Further worktrees are hidden whole, so that a user who has dozens does not pay for each on every call. */
-const MAX_LISTED_CHECKOUTS = 4;
-
-export async function resolveFilePolicy(confinement: Confinement, machine: Machine, own: string): Promise<FilePolicy> {
-  const { dirs, env } = machine;
-  const { tree, scratch, cache, grants } = confinement;
-  const home = realPath(dirs.home);
+export async function resolveFilePolicy(
+  confinement: Confinement,
+  machine: Machine,
+  own: OwnFolders,
+): Promise<FilePolicy> {
+  const { dirs } = machine;
+  const { tree, scratch, cache, grants, overlays = [] } = confinement;
+  const isClosed = (confinement.reads ?? (confinement.setting === "[sandbox]" ? "granted" : "all")) === "granted";
   const checkouts = [...new Set(confinement.checkouts.map(realPath))];
-  const listed = checkouts.filter((path) => existingPath(join(path, ".git"))).slice(0, MAX_LISTED_CHECKOUTS);
-  const ownHome = homeView(home);
-  const views: View[] = [ownHome, ...(await Promise.all(listed.map(machine.viewCheckout)))];
-  const larchOwn = [dirs.config, dirs.state].map(realPath);
-  // A view shows a folder's entries one by one, and each would otherwise outrank a rule that hides the folder.
-  const hidden = (confinement.hide ?? []).map(realPath);
-  const shown = views
-    .flatMap((view) => view.shown)
-    .filter((path) => !larchOwn.includes(dirname(path)) && !hidden.some((folder) => isWithin(path, folder)));
-  const toolchains = [...toolchainPaths(home, env), ...pathsIn(env, PATH_VARIABLES)];
-  const unlisted = checkouts.filter((path) => !listed.includes(path));
+  const ground = await (isClosed ? closedGround : openGround)(confinement, machine, checkouts);
   const writes = confinement.access === "write";
   const granted = [...(grants.read ?? []), ...(grants.write ?? [])];
   const mayWrite = (path: string): boolean => !inCheckout(realPath(path), checkouts, dirs);
-
-  const rules = settle([
-    // A symlink is only a name: showing or hiding it must do nothing to what it leads to.
-    ...wish("read", shown.filter(isNoLink)),
-    ...wish("hide", views.flatMap((view) => view.hidden).filter(isNoLink)),
-    ...wish("hide", credentialPaths(home, env)),
-    ...wish("read", toolchains),
-    ...wish("hide", [...larchOwn, join(dirs.config, "config.toml"), ...unlisted]),
-    ...wish("read", [...granted, tree]),
-    ...wish("write", [...(grants.write ?? []).filter(mayWrite), scratch, own]),
-    ...wish(writes ? "write" : "read", cache ? [tree, cache] : [tree]),
-    ...wish("read", [join(tree, ".git")].filter(isNoLink)),
+  const gitDir = join(tree, ".git");
+  const places = overlays.flatMap(({ at, upper }) => at.map((path): Wish => [path, upper ? "write" : "read"]));
+  const misplaced = places.find(([path]) => existingPath(path) !== path);
+  if (misplaced) throw new Error(`An overlay needs a real folder at ${misplaced[0]}.`);
+  const guards = [
+    ...wish(grants.write?.includes(gitDir) ? "write" : "read", [gitDir].filter(isNoLink)),
     ...wish("hide", confinement.hide ?? []),
-  ]);
-  const named = [...toolchains, ...granted, tree, scratch, ...(cache ? [cache] : [])];
-  const links = [...named, dirs.home, ...shown.filter((path) => !isNoLink(path))].flatMap((path) => follow(path).links);
+  ];
+  const twins = twinsOf(guards, realPath(tree), overlays);
+
+  const wishes = [
+    ...ground.wishes,
+    ...wish("read", [...granted, tree]),
+    ...wish("write", [...(grants.write ?? []).filter(mayWrite), scratch, ...own.all]),
+    ...wish(writes ? "write" : "read", cache ? [tree, cache] : [tree]),
+    ...places,
+    ...guards,
+    ...twins.map(({ path, mode }): Wish => [path, mode]),
+  ];
+  const seen = settle(wishes);
+  const sockets = isClosed && machine.mounts ? socketsIn(seen, granted, machine) : [];
+  const rules = sockets.length > 0 ? settle([...wishes, ...wish("hide", sockets)]) : seen;
+
+  const spelled = [...ground.spelled, ...granted];
+  const named = [...spelled, dirs.home, tree, scratch, ...(cache ? [cache] : [])];
+  const links = [...named.flatMap((path) => follow(path).links), ...linksBeside(confinement)];
   const hiddenLinks = links.filter((link) => modeOf(rules, dirname(link.path)) === "hide");
+  const isGranted = (folder: string): boolean => granted.some((path) => realPath(path) === folder);
+  const standIns = new Map(isClosed ? [...own.standIns].filter(([folder]) => !isGranted(folder)) : []);
   return {
-    rules,
+    rules: withStandIns(new Map([...rules, ...places]), standIns, [...checkouts, realPath(dirs.home)]),
     links: [...new Map(hiddenLinks.map((link) => [entryPath(link.path), link])).values()],
-    open: [...ownHome.shown, ...toolchains, ...granted].filter(existingPath),
+    open: spelled.filter(existsSync),
+    standIns,
+    overlays,
+    sources: new Map([
+      ...overlays.flatMap(({ at }, number) => at.map((path) => [path, own.merged(number)] as const)),
+      ...twins.map(({ path, source }) => [path, source] as const),
+    ]),
+    socketFolders: isClosed ? [scratch, ...own.all, ...(writes ? [tree] : [])].map(realPath) : [],
   };
 }
 
-/** larch's state, and a home folder that is itself a repository, are not the project's files. */
-export function inCheckout(path: string, checkouts: string[], dirs: Dirs): boolean {
-  const checkout = checkouts.find((folder) => isWithin(path, folder));
-  if (!checkout) return false;
-  const state = realPath(dirs.state);
-  if (isWithin(state, checkout) && isWithin(path, state)) return false;
-  return !(checkout === realPath(dirs.home) && path.startsWith(`${checkout}/.`) && !isWithin(path, `${checkout}/.git`));
+/** The rules inside the tree, for each other place at which an overlay shows it. */
+function twinsOf(guards: Wish[], tree: string, overlays: Overlay[]): { path: string; mode: Mode; source: string }[] {
+  const inside = guards.filter(([path]) => path.startsWith(`${tree}/`));
+  return viewsOf(tree, overlays).flatMap((view) =>
+    inside.map(([source, mode]) => ({ path: view + source.slice(tree.length), mode, source })),
+  );
 }
 
-function wish(mode: Mode, paths: string[]): [string, Mode][] {
-  return paths.flatMap((path) => existingPath(path) ?? []).map((path) => [path, mode]);
+function viewsOf(tree: string, overlays: Overlay[]): string[] {
+  return overlays.filter(({ at, lower }) => [...at, ...lower].includes(tree)).flatMap(({ at }) => at);
 }
 
-function isNoLink(path: string): boolean {
-  return linkTarget(path) === undefined;
+function socketsIn(rules: Rules, granted: string[], machine: Machine): string[] {
+  const isShown = (path: string): boolean => modeOf(rules, path) !== "hide";
+  const searched = granted.flatMap((path) => existingPath(path) ?? []).flatMap(machine.socketsUnder);
+  return [...knownSockets(isShown), ...searched.filter(isSocket)].filter(isShown);
+}
+
+/** The tree lies elsewhere than the checkout, so `../lib` needs a symlink in order to lead to the same place. */
+function linksBeside({ named, tree, overlays = [], checkouts: [checkout] }: Confinement): Link[] {
+  if (!checkout) return [];
+  const places = [tree, ...viewsOf(realPath(tree), overlays)];
+  const links = (named?.beside ?? []).flatMap((way) =>
+    places.map((place) => ({ path: resolve(place, way), target: resolve(checkout, way) })),
+  );
+  return links.filter(({ path }) => !existsSync(path) && dirname(path) !== "/");
+}
+
+/** The way through a stand-in to anything of the machine's is read-only, so that a stray write there still fails. */
+function withStandIns(rules: Rules, standIns: Map<string, string>, guarded: string[]): Rules {
+  const all = new Map(rules);
+  for (const folder of standIns.keys()) {
+    for (const path of [...rules.keys(), ...guarded].filter((path) => path.startsWith(`${folder}/`))) {
+      const top = join(folder, path.slice(folder.length).split("/")[1] ?? "");
+      if (!all.has(top) && isFolder(top)) all.set(top, modeOf(rules, top));
+    }
+    all.set(folder, "write");
+  }
+  return new Map([...all].sort(([a], [b]) => a.length - b.length));
 }

@@ -5,7 +5,8 @@ export interface ProcessSpec {
   cwd: string;
   /** The whole environment: nothing is inherited. */
   env: Env;
-  stdin?: string | Uint8Array;
+  /** A stream is passed on as it comes, for a program that answers before its input ends. */
+  stdin?: string | Uint8Array | ReadableStream<Uint8Array>;
   /** Gives it an empty stdin that closes only when larch ends, so that it can wait for that. */
   lifeline?: boolean;
   timeoutMs?: number;

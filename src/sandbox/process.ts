@@ -66,7 +66,7 @@ function start(spec: ProcessSpec): Bun.Subprocess<Bun.Spawn.Writable, "pipe", "p
   const { argv, cwd, env, stdin, tethered, lifeline } = spec;
   if (tethered) requireProgram(argv, cwd, env);
   try {
-    const input = stdin === undefined ? (lifeline ? "pipe" : "ignore") : Buffer.from(stdin);
+    const input = (typeof stdin === "string" ? Buffer.from(stdin) : stdin) ?? (lifeline ? "pipe" : "ignore");
     // Detached, the child leads a process group of its own, which can be ended as a whole.
     const options = { cwd, env, detached: true };
     if (!tethered) return Bun.spawn(argv, { ...options, stdio: [input, "pipe", "pipe"] });

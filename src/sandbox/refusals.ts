@@ -1,10 +1,12 @@
-import { dirname } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 import type { Dirs } from "../base/dirs.ts";
 import { isWithin } from "../base/files.ts";
 import { excerpt, printable } from "../base/text.ts";
+import { inCheckout } from "./ground.ts";
 import { entryPath, existingPath, isFolder, realPath } from "./paths.ts";
-import { inCheckout } from "./policy.ts";
-import { modeOf, type Rules } from "./rules.ts";
+import type { FilePolicy } from "./policy.ts";
+import { modeOf } from "./rules.ts";
 import type { Confinement, Refusal } from "./types.ts";
 
 /** Gathers what one call was refused. It only reports: the operating system has already said no. */
@@ -13,6 +15,8 @@ export interface RefusalLog {
   port(port: number): void;
   /** A system call that was about to write to this absolute path. */
   attempt(syscall: string, path: string): void;
+  /** An absolute path that a failing program named. */
+  mention(path: string): void;
   list(): Refusal[];
 }
 
@@ -23,9 +27,15 @@ const MAX_TARGET_LENGTH = 1000;
 const NOISE = /^\/(?:dev|proc|sys)(?:\/|$)|\/__pycache__(?:\/|$)|\/\.(?:pyenv|rbenv|rustup|nvm|asdf|volta)\//;
 /** Before it refreshes a token, Claude Code tries a lock beside its folder too. */
 const LOAN_LOCK = /\/logins\/\w+\/[\w-]+\/home\.lock$/;
+const MAX_READS = 5;
+/** More often a part of a URL than a folder that is missed. */
+const COMMON_WORDS = /^\/(?:(?:dev|proc)(?:\/|$)|(?:home|root|media|mnt|run|srv|var|boot|Users|Volumes|private)$)/;
+const LOGINS =
+  /\/(?:\.(?:ssh|gnupg|aws|kube|docker|netrc|git|git-credentials|claude|claude\.json|codex|config\/(?:gh|gcloud))|Keychains|shadow)(?:\/|$)/;
 const FOLLOWS_LAST_LINK = /^(?:open|creat|truncate|f?chmod)/;
 
-export function createRefusalLog(confinement: Confinement, rules: Rules, dirs: Dirs): RefusalLog {
+export function createRefusalLog(confinement: Confinement, files: FilePolicy, dirs: Dirs): RefusalLog {
+  const { rules, links, standIns } = files;
   const checkouts = confinement.checkouts.map(realPath);
   const home = realPath(dirs.home);
   const larchOwn = [confinement.tree, dirs.state, dirs.config].map(realPath);
@@ -33,6 +43,7 @@ export function createRefusalLog(confinement: Confinement, rules: Rules, dirs: D
     stray: new Map<string, Refusal>(),
     write: new Map<string, Refusal>(),
     network: new Map<string, Refusal>(),
+    read: new Map<string, Refusal>(),
   };
   const add = (found: Map<string, Refusal>, refusal: Refusal): void => {
     const target = printable(refusal.target).slice(0, MAX_TARGET_LENGTH);
@@ -54,8 +65,27 @@ export function createRefusalLog(confinement: Confinement, rules: Rules, dirs: D
     const refusal = { kind: "write" as const, target, strayed };
     add(strayed ? seen.stray : seen.write, closed ? refusal : { ...refusal, remedy: remedy("write", folder) });
   };
+  const isHidden = (path: string): boolean => {
+    const [folder, own] = [...standIns].find(([folder]) => isWithin(path, folder)) ?? [];
+    // A folder on the way to something shown is there, if nearly empty.
+    if ([...rules].some(([other, mode]) => mode !== "hide" && isWithin(other, path))) return false;
+    if (modeOf(rules, path) === "hide") return true;
+    const isMounted = [...rules.keys()].some((other) => other !== folder && isWithin(path, other) && other !== "/");
+    return folder !== undefined && own !== undefined && !isMounted && !existsSync(join(own, relative(folder, path)));
+  };
+  const mention = (path: string): void => {
+    const link = links.find((link) => link.target.startsWith("/") && isWithin(path, link.path));
+    const target = existingPath(link ? join(link.target, relative(link.path, path)) : path);
+    if (!target || COMMON_WORDS.test(target) || isWithin(home, target) || checkouts.includes(target)) return;
+    if (seen.write.has(target) || seen.stray.has(target) || seen.read.size >= MAX_READS) return;
+    if (larchOwn.some((own) => isWithin(target, own)) || !isHidden(target)) return;
+    const refusal = { kind: "read" as const, target, strayed: false };
+    // An agent may have chosen what a check prints.
+    add(seen.read, LOGINS.test(target) ? refusal : { ...refusal, remedy: remedy("read", target) });
+  };
   return {
     attempt,
+    mention,
     host: (target) => add(seen.network, { kind: "network", target, strayed: false, remedy: remedy("hosts", target) }),
     port(port) {
       const target = `localhost:${port}`;

@@ -6,8 +6,11 @@ import type { RunEvent } from "./types.ts";
 const ENDINGS: Record<string, string> = { ok: "finished", interrupted: "was stopped" };
 
 export function describeRefusal({ kind, target, strayed, remedy }: Refusal): string {
-  const what =
-    kind === "write" ? `a write to ${target}${strayed ? ", in your checkout" : ""}` : `a connection to ${target}`;
+  const what = {
+    write: `a write to ${target}${strayed ? ", in your checkout" : ""}`,
+    network: `a connection to ${target}`,
+    read: `to show ${target}`,
+  }[kind];
   return `The sandbox refused ${what}.${remedy ? ` To allow it, add to config.toml: ${remedy}` : ""}`;
 }
 

@@ -10,6 +10,7 @@ import { assertCanCommit } from "../git/commit.ts";
 import type { Access, Confinement } from "../sandbox/types.ts";
 import type { Session } from "../session/session.ts";
 import { claimBranch } from "./branch.ts";
+import { namedPathsOf } from "./named-paths.ts";
 import { openTreeFolder, type TreeFolder } from "./tree-folder.ts";
 
 export interface Scratch extends AsyncDisposable {
@@ -39,6 +40,7 @@ export function openTrees(session: Session): Trees {
     writeFileSync(join(dir, "larch-run.json"), `${JSON.stringify({ version: 1, run: record.id })}\n`);
     return realpathSync(dir);
   });
+  const named = lazy(async () => namedPathsOf(session, await home()));
 
   const commitOf = async (ref: string): Promise<string> => {
     const commit = await (await host.repository()).resolve(ref);
@@ -50,6 +52,8 @@ export function openTrees(session: Session): Trees {
     const name = `${slugify(key.slice(key.lastIndexOf("/") + 1), 20) || "tree"}-${sha256(key).slice(0, 6)}`;
     const dir = join(await home(), "trees", name);
     const isNew = !journal.isFinished(key);
+    // The checkout is read now, before the user can switch it to an agent's work. `confine` meets any failure again.
+    const reading = named().catch(() => {});
     const start = async () => {
       const facts = await begin();
       await openTreeFolder(session, dir, { name, ...facts }).moveTo({ head: facts.base, checkpoint: facts.base });
@@ -58,7 +62,7 @@ export function openTrees(session: Session): Trees {
     const folder = openTreeFolder(session, dir, { name, ...(await journal.step(key, start, { quiet: true })) });
     folders.set(name, folder);
     if (journal.isKept(key)) journal.trees.keepCommits(name);
-    await folder.settleBranch();
+    await Promise.all([folder.settleBranch(), reading]);
     // The files are written while the skill goes on. Whoever needs them meets any failure again.
     if (isNew) folder.sync().catch(() => {});
     return folder.tree;
@@ -100,7 +104,15 @@ export function openTrees(session: Session): Trees {
       const cache = access === "write" ? join(folder.dir, "cache") : undefined;
       if (cache) mkdirSync(cache, { recursive: true });
       const { readable } = await folder.workspace();
-      return { tree: tree.path, access, scratch, cache, checkouts: await checkouts(), grants: { read: readable } };
+      return {
+        tree: tree.path,
+        access,
+        scratch,
+        cache,
+        checkouts: await checkouts(),
+        named: await named(),
+        grants: { read: readable },
+      };
     },
     idle: async () => void (await Promise.all(folders.values().map((folder) => folder.idle()))),
   };

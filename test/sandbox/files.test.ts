@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { createWorld, until, writeFiles } from "../support/world.ts";
 import { attempts, openShell, succeeded } from "./fixture.ts";
 
-test("credentials are hidden wherever they were moved or linked to, and other files are not", async () => {
+test("with all reads, credentials are hidden wherever they were moved or linked to, and other files are not", async () => {
   using world = createWorld({ "src/app.js": "code", ".gitignore": ".env\n*.key\nnode_modules\n" });
   const { home, dir, repo } = world;
   const secrets = [
@@ -43,7 +43,7 @@ test("credentials are hidden wherever they were moved or linked to, and other fi
   const checkouts = [repo, join(dir, "second-checkout"), join(repo, ".git")];
   for (const enabled of [true, false]) {
     const { sh } = await openShell(world, { enabled });
-    expect(succeeded((await sh(script, { checkouts })).stdout)).toEqual(enabled ? open : all);
+    expect(succeeded((await sh(script, { checkouts, reads: "all" })).stdout)).toEqual(enabled ? open : all);
   }
 });
 
@@ -52,7 +52,9 @@ test("a login that is replaced or created during a call stays hidden", async () 
   writeFiles(world.home, { ".login.json": "old" });
   const { sh, tree } = await openShell(world);
   const paths = [`${world.home}/.login.json`, `${world.home}/.later`, `${world.repo}/.env`];
-  const call = sh(`touch started; until [ -e go ]; do sleep 0.02; done; cat ${paths.join(" ")}; echo end`);
+  const call = sh(`touch started; until [ -e go ]; do sleep 0.02; done; cat ${paths.join(" ")}; echo end`, {
+    reads: "all",
+  });
   await until(() => existsSync(join(tree, "started")));
   writeFiles(world.home, { next: "new", ".later": "new", "repo/.env": "new" });
   renameSync(join(world.home, "next"), paths[0]);
@@ -64,7 +66,9 @@ test("a checkout with more ignored files than can be mounted still hides them al
   using world = createWorld({ "src/app.js": "code", "README.md": "read me", ".gitignore": "*.o\n" });
   world.write(Object.fromEntries(Array.from({ length: 500 }, (_, index) => [`src/${index}.o`, "secret"])));
   const { sh } = await openShell(world);
-  expect((await sh(`cat ${world.repo}/src/*.o ${world.repo}/src/1.o ${world.repo}/README.md`)).stdout).toBe("read me");
+  expect(
+    (await sh(`cat ${world.repo}/src/*.o ${world.repo}/src/1.o ${world.repo}/README.md`, { reads: "all" })).stdout,
+  ).toBe("read me");
 });
 
 test("a write into a hidden folder fails, and only real refusals are reported", async () => {
@@ -133,9 +137,11 @@ test("paths with spaces, accents, glob characters and symlinks work, with larch'
   const { home, repo } = world;
   const result = await sh(
     `cat ${repo}/*.env ${home}/.local/state/larch/runs/other/tree/a ${home}/.config/larch/* ${repo}/a.txt > copy; cat copy; touch ${repo}/b`,
+    { reads: "all" },
   );
   expect(result.stdout).toBe("code");
-  expect(result.refusals).toEqual([{ kind: "write", target: `${real}/repo/b`, strayed: true }]);
+  expect(result.refusals).toContainEqual({ kind: "write", target: `${real}/repo/b`, strayed: true });
+  expect((await sh(`cat ${repo}/a.txt`, { grants: { read: [`${repo}/a.txt`] } })).stdout).toBe("code");
 });
 
 test("toolchains under home run and cannot be changed, and package caches are the run's own", async () => {

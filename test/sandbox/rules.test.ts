@@ -93,7 +93,7 @@ test("the Seatbelt profile denies by default, and ends with larch's file rules f
   writeFiles(world.dir, { seatbelt: '#!/bin/sh\nprintf "%s" "$2" >&2; shift 2; exec "$@"' });
   const backend = openMacOS(world.env, join(world.dir, "seatbelt"));
   const { sh, tree } = await openShell(world, {
-    open: async (options) => ({ spawn: await confineWith(backend, options) }),
+    open: (options) => confineWith(backend, options),
   });
   const { stdout, stderr, refusals } = await sh(`pwd; echo "sh: ${world.repo}/x: Operation not permitted"`);
   expect(stdout).toStartWith(`${tree}\n`);
@@ -101,9 +101,24 @@ test("the Seatbelt profile denies by default, and ends with larch's file rules f
   expect(stderr).toStartWith("(version 1)\n(deny default");
   expect(stderr).not.toMatch(/\(allow (file-write|network)\*\)/);
   const order = [
-    `(deny file-read* (subpath "${world.larchHome}"))`,
+    '(deny file-read* (subpath "/"))',
+    '(allow file-read* (subpath "/usr"))',
     `(allow file-write* (subpath "${tree}"))`,
     `(deny file-write* (subpath "${tree}/.git"))`,
   ].map((rule) => stderr.indexOf(rule));
   expect(order).toEqual(order.filter((at) => at > 0).sort((a, b) => a - b));
+  expect(stderr).toContain('(global-name "com.apple.cfprefsd.daemon")');
+  expect(stderr).toContain(`(allow file-read-data (literal "${world.larchHome}"))`);
+
+  const script = 'printf "%s\\n" "$TMPDIR" "$(mktemp -d -t mine)" "$TMPPREFIX" "$xcrun_db" "$JAVA_TOOL_OPTIONS"';
+  const own = await sh(script);
+  const [tmp, ...rest] = own.stdout.trim().split("\n");
+  expect(tmp.length).toBeLessThan(32);
+  expect(rest.filter((value) => value.includes(tmp))).toHaveLength(4);
+  expect(own.stdout).toContain("-Djava.net.preferIPv4Stack=true");
+  const reachable = [...own.stderr.matchAll(/remote unix-socket \(subpath "(.*)"/g)].map(([, path]) => path);
+  expect(reachable.filter((path) => !path.startsWith(world.larchHome))).toEqual([tmp]);
+  const open = (await sh("true", { reads: "all" })).stderr;
+  expect(open).toContain(`(deny file-read* (subpath "${world.larchHome}"))`);
+  expect(open).not.toContain("AF_UNIX");
 });

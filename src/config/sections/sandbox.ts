@@ -12,7 +12,10 @@ const InsideRepository = v.pipe(
 const Host = v.pipe(Text, v.regex(/^[^\s,@]+$/, 'must be one host, such as "example.com" or "*.example.com:443"'));
 const VariableName = v.pipe(Text, v.regex(/^\w+\*?$/, "must be the name of a variable, without a value"));
 
+export const Reads = v.pipe(Text, v.toLowerCase(), v.picklist(["all", "granted"], 'must be "all" or "granted"'));
+
 export const SandboxSection = v.strictObject({
+  reads: v.optional(Reads),
   copy: v.optional(listOf(InsideRepository), []),
   ports: v.optional(listOf(Port), []),
   read: Texts,

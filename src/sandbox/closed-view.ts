@@ -1,0 +1,59 @@
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
+import type { Env } from "../base/dirs.ts";
+import { isWithin } from "../base/files.ts";
+import { PATH_VARIABLES, words } from "./environment.ts";
+import { pathsIn } from "./home.ts";
+import { findNeeds, type Needs } from "./needs.ts";
+import { existingPath, listFolder } from "./paths.ts";
+
+/** What the closed view shows of a machine, whatever the call. */
+export interface SystemView {
+  /** The system's own folders, as programs spell them. */
+  folders: string[];
+  /** What lies in them and is not the system's. */
+  hidden: string[];
+  /** What the programs on the PATH need from elsewhere. */
+  needs: Needs;
+  isSystem(realPath: string): boolean;
+}
+
+export const LINUX_FOLDERS = words(
+  "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /nix /gnu /snap /home/linuxbrew/.linuxbrew",
+  "/run/current-system /run/opengl-driver /var/cache/fontconfig /var/lib/alternatives /var/lib/ca-certificates",
+  "/var/lib/dpkg /var/lib/rpm /var/lib/gems /var/lib/ghc /var/lib/texmf /var/lib/php/modules /var/lib/snapd/snap",
+);
+
+export const MACOS_FOLDERS = words(
+  "/usr /bin /sbin /etc /opt /dev /nix /System /Library /Applications /run/current-system",
+  "/var/select /var/db/timezone /var/db/dyld /var/db/mds /var/db/xcode_select_link",
+);
+
+/** The last holds the whole data volume of a Mac under a second name. */
+const NOT_PROGRAMS = words("/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssl/private /System/Volumes/Data");
+/** People keep projects here too. */
+const MIXED_FOLDERS = words("/opt /usr/src /usr/local/src");
+/** These pass into the sandbox, and name what a build needs. */
+const BUILD_VARIABLES = words("SHELL CC CXX PKG_CONFIG_PATH LD_LIBRARY_PATH");
+
+export function viewSystem(folders: string[], home: string, env: Env): SystemView {
+  const tools = pathsIn(env, ["PATH", ...PATH_VARIABLES]).flatMap((path) => existingPath(path) ?? []);
+  const projects = MIXED_FOLDERS.flatMap((folder) => listFolder(folder, (entry) => entry.isDirectory())).filter(
+    (folder) => isProject(folder) && basename(folder) !== "homebrew" && !tools.some((path) => isWithin(path, folder)),
+  );
+  const hidden = [...projects, ...NOT_PROGRAMS];
+  const prefixes = (paths: string[]): string[] =>
+    paths.flatMap((path) => existingPath(path) ?? []).map((path) => `${path}/`);
+  const [inside, outside] = [prefixes(folders), prefixes([...hidden, home]).filter((prefix) => prefix !== "//")];
+  const under = (all: string[], path: string): boolean => all.some((prefix) => `${path}/`.startsWith(prefix));
+  const isSystem = (path: string): boolean => (folders.includes(path) || under(inside, path)) && !under(outside, path);
+
+  const finder = findNeeds(home, isSystem);
+  for (const folder of pathsIn(env, ["PATH"])) finder.programFolder(folder);
+  for (const path of pathsIn(env, BUILD_VARIABLES)) finder.path(path);
+  return { folders, hidden, needs: finder.needs, isSystem };
+}
+
+function isProject(folder: string): boolean {
+  return [".git", ".env"].some((name) => existsSync(join(folder, name)));
+}
