@@ -1,5 +1,58 @@
-import type { Commands, Project } from "./project.ts";
+import { posix } from "node:path";
+import * as v from "valibot";
+import {
+  type Check,
+  type Folder,
+  type Member,
+  memberFolders,
+  Names,
+  readManifest,
+  shellWord,
+  Table,
+  type Toolchain,
+} from "./project.ts";
 
-export function cargo({ has }: Project): Commands[] {
-  return has("Cargo.toml") ? [{ setup: "cargo fetch", checks: ["cargo test"] }] : [];
+const Dependencies = v.object({ dependencies: Table, "dev-dependencies": Table, "build-dependencies": Table });
+const Manifest = v.object({
+  ...Dependencies.entries,
+  package: v.optional(v.object({ name: v.string() })),
+  target: v.fallback(v.record(v.string(), Dependencies), {}),
+  workspace: v.optional(v.object({ members: Names, exclude: Names, "default-members": Names, dependencies: Table })),
+});
+const Renamed = v.object({ package: v.string() });
+
+const test = (flags: string[]): Check[] => [{ command: ["cargo test", ...flags].join(" "), cost: "build" }];
+
+export const cargo: Toolchain = {
+  markers: ["Cargo.toml"],
+  inputs: ["Cargo.lock", "rust-toolchain", "rust-toolchain.toml"],
+  programs: ["cargo", "rustc"],
+  standsAlone: ({ has }) => has("Cargo.lock"),
+
+  async detect(folder) {
+    const manifest = await folder.read("Cargo.toml");
+    const project = { setup: "cargo fetch", builds: ["target"], manifest };
+    const workspace = readManifest(Manifest, Bun.TOML.parse, manifest)?.workspace;
+    // With `default-members`, the project has said which of its members build together.
+    if (!workspace || workspace["default-members"].length > 0) return { ...project, checks: test([]) };
+    const globs = [...workspace.members, ...workspace.exclude.map((path) => `!${path}`)];
+    const paths = ["", ...memberFolders(folder, "Cargo.toml", globs)];
+    const members = (await Promise.all(paths.map((path) => readMember(folder, path, workspace.dependencies)))).flat();
+    return {
+      ...project,
+      checks: test(["--workspace"]),
+      members,
+      checksOf: (some) => test(some.map(({ name = "" }) => `-p ${shellWord(name)}`)),
+    };
+  },
+};
+
+async function readMember({ read }: Folder, path: string, shared: Record<string, unknown>): Promise<Member[]> {
+  const manifest = readManifest(Manifest, Bun.TOML.parse, await read(posix.join(path, "Cargo.toml")));
+  if (!manifest?.package) return [];
+  const needs = [manifest, ...Object.values(manifest.target)]
+    .flatMap((tables) => [tables.dependencies, tables["dev-dependencies"], tables["build-dependencies"]])
+    .flatMap((table) => Object.entries(table))
+    .map(([name, source]) => [source, shared[name]].find((entry) => v.is(Renamed, entry))?.package ?? name);
+  return [{ path, name: manifest.package.name, needs }];
 }

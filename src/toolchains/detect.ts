@@ -1,21 +1,24 @@
-import { normaliseText } from "../base/files.ts";
-import { cargo } from "./cargo.ts";
-import { go } from "./go.ts";
-import { make } from "./make.ts";
-import { node } from "./node.ts";
-import type { Commands, Project } from "./project.ts";
-import { python } from "./python.ts";
+import { allChecks } from "./affected.ts";
+import { findProjects, type Placed } from "./layout.ts";
+import { type Commands, inFolder } from "./project.ts";
 
-/** How a project installs its dependencies and tests itself, from the files at its top. */
+/** How a repository installs its dependencies and tests itself, from its files. */
 export async function detectCommands(
   files: string[],
   read: (path: string) => Promise<string | undefined>,
 ): Promise<Commands> {
-  const top = new Set(files.map((path) => path.split("/")[0]));
-  const has = (name: string): boolean => top.has(name);
-  const project: Project = { has, read: async (name) => normaliseText((has(name) && (await read(name))) || "") };
-  const found = (await Promise.all([node, cargo, go, python].map((detect) => detect(project)))).flat();
-  const checks = found.flatMap((commands) => commands.checks);
-  const setup = found.flatMap((commands) => commands.setup ?? []).join(" && ") || undefined;
-  return { setup, checks: checks.length > 0 ? checks : await make(project) };
+  const projects = await findProjects(files, read);
+  return { setup: setupOf(projects), checks: allChecks(projects) };
+}
+
+/**
+ * One of several projects whose toolchain this machine lacks is not set up, so that work on the others goes on.
+ * Its checks still run where a change needs them, and say what is missing.
+ */
+export function setupOf(projects: Placed[], isInstalled = (_program: string) => true): string | undefined {
+  const steps = projects.flatMap(({ path, setup }) => {
+    if (!setup || (projects.length > 1 && !isInstalled(setup.split(" ")[0] ?? ""))) return [];
+    return path ? `(${inFolder(path, setup)})` : setup;
+  });
+  return steps.join(" && ") || undefined;
 }

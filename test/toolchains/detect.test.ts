@@ -24,7 +24,7 @@ test.each([
     "several scripts",
     manifest({ scripts: { test: "x", deploy: "x", lint: "x", typecheck: "x" } }),
     "npm install",
-    ["npm run typecheck", "npm run lint", "npm test"],
+    ["npm run lint", "npm run typecheck", "npm test"],
   ],
   ["a BOM", { "package.json": '\uFEFF{\r\n"scripts": {"test": "x"}}' }, undefined, ["npm test"]],
   ["a broken package.json", { "package.json": "{" }, undefined, []],
@@ -54,7 +54,7 @@ test.each([
   [
     "a Python package with CRLF",
     { "pyproject.toml": PYPROJECT.replaceAll("\n", "\r\n") },
-    `${PIP} -e '.[test]' pytest`,
+    `${PIP} -e '.[test]' ruff pytest`,
     [".venv/bin/python -m pytest"],
   ],
   [
@@ -69,7 +69,102 @@ test.each([
   ["Make with a variable named test", { GNUmakefile: "test := 1\ntest ::= 2\ncheck::\n" }, undefined, ["make check"]],
   ["Make beside a project's own checks", { Makefile: "test:", "Cargo.toml": "" }, "cargo fetch", ["cargo test"]],
   ["two languages", { ...manifest(), "Cargo.toml": "" }, "npm install && cargo fetch", ["npm test", "cargo test"]],
-  ["a project in a subfolder", { "web/package.json": manifest()["package.json"] }, undefined, []],
+  [
+    "a project in a subfolder",
+    { "my web/package.json": manifest()["package.json"] },
+    "(cd 'my web' && npm install)",
+    ["cd 'my web' && npm test"],
+  ],
+  [
+    "samples, test data and others' code",
+    { "examples/a/go.mod": "", "test/fixtures/Cargo.toml": "", "third_party/x/pom.xml": "", ".github/x/go.mod": "" },
+    undefined,
+    [],
+  ],
+  [
+    "a package inside a package, with a lockfile or without",
+    {
+      ...manifest(),
+      "a/package.json": manifest()["package.json"],
+      "b/package.json": manifest()["package.json"],
+      "b/yarn.lock": "",
+    },
+    "npm install && (cd b && yarn install --frozen-lockfile)",
+    ["npm test", "cd b && yarn test"],
+  ],
+  [
+    "two languages, cheapest check first",
+    { "Cargo.toml": "", "api/go.mod": "", "web/package.json": JSON.stringify({ scripts: { lint: "x" } }) },
+    "cargo fetch && (cd api && go mod download)",
+    ["cd web && npm run lint", "cd api && go vet ./...", "cd api && go test ./...", "cargo test"],
+  ],
+  ["Maven", { "pom.xml": "", "build.gradle": "" }, undefined, ["mvn -B -ntp test"]],
+  ["Maven's wrapper", { "pom.xml": "", mvnw: "", ".mvn/wrapper/x": "" }, undefined, ["./mvnw -B -ntp test"]],
+  [
+    "Gradle",
+    { "settings.gradle.kts": "", gradlew: "", "app/build.gradle.kts": "" },
+    undefined,
+    ["./gradlew --build-cache --console=plain test"],
+  ],
+  [
+    "CMake beside a Makefile, with its tests off by default",
+    {
+      Makefile: "test:",
+      "CMakeLists.txt": 'PROJECT(a C)\r\noption(A_BUILD_TESTS "Tests" OFF)\r\n  ENABLE_TESTING()\r\n',
+    },
+    undefined,
+    [
+      "cmake -S . -B cmake-build -DA_BUILD_TESTS=ON && cmake --build cmake-build && ctest --test-dir cmake-build --output-on-failure --no-tests=error",
+    ],
+  ],
+  [
+    "CMake without tests",
+    { Makefile: "test:", "CMakeLists.txt": "project(a)\n# enable_testing()" },
+    undefined,
+    ["make test"],
+  ],
+  [
+    "Meson",
+    { "meson.build": "project('a', 'c')", "tests/meson.build": "test('a', exe)" },
+    undefined,
+    ["meson setup meson-build && meson test -C meson-build --print-errorlogs"],
+  ],
+  ["RSpec", { Gemfile: "", "spec/a/b_spec.rb": "" }, "bundle install", ["bundle exec rspec"]],
+  ["Rake", { Gemfile: "", Rakefile: "Rake::TestTask.new" }, "bundle install", ["bundle exec rake test"]],
+  ["a Gemfile for a web site", { ...manifest(), Gemfile: "gem 'jekyll'" }, "npm install", ["npm test"]],
+  [
+    "Composer",
+    { "composer.json": "{}", "phpunit.xml.dist": "" },
+    "composer install --no-interaction --no-progress",
+    ["composer exec phpunit"],
+  ],
+  [
+    ".NET",
+    { "A.sln": "", "A.Samples.sln": "", "src/A/A.csproj": "", "tests/T/T.csproj": "Microsoft.NET.Test.Sdk" },
+    "dotnet restore ./A.sln",
+    ["dotnet test ./A.sln"],
+  ],
+  ["Deno", { "deno.jsonc": '{ // why\n "tasks": { "test": "x" } }' }, "deno install", ["deno task test"]],
+  ["Deno without tasks", { "deno.json": "{}", "mod_test.ts": "" }, "deno install", ["deno test -A"]],
+  [
+    "a Node package that is also on JSR",
+    { ...manifest(), "deno.json": "{}", "a.test.ts": "" },
+    "npm install",
+    ["npm test"],
+  ],
+  ["Mix", { "mix.exs": '# {:dep, "~> 0.3"}' }, undefined, ["mix test"]],
+  [
+    "tox",
+    { "tox.ini": "[tox]\n[testenv]\ndeps = pytest\ncommands = pytest\n", "setup.py": "" },
+    `${PIP} tox && .venv/bin/tox -e py --notest`,
+    [".venv/bin/tox -e py"],
+  ],
+  [
+    "a tox.ini with only settings",
+    { "tox.ini": "[pytest]\n[testenv:docs]\ncommands = x" },
+    undefined,
+    ["python3 -m pytest"],
+  ],
 ])("setup and checks for %s", async (_, files, setup, checks) => {
   expect(await detectCommands(Object.keys(files), async (path) => files[path])).toEqual({ setup, checks });
 });
