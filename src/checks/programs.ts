@@ -11,14 +11,13 @@ import type { PublicText } from "../safety/redact.ts";
 import type { Access, ConfinedResult, ConfinedSpec, Grants } from "../sandbox/types.ts";
 import type { Session } from "../session/session.ts";
 import { describeRefusal } from "../store/describe-event.ts";
-import { detectCommands } from "../toolchains/detect.ts";
-import type { Commands } from "../toolchains/project.ts";
 import { copyIgnoredFiles } from "../trees/copy.ts";
 import type { Trees } from "../trees/trees.ts";
+import { findCommands, type RepositoryCommands } from "./repository-commands.ts";
 
 /** The repository's own programs, run in the sandbox: `setup`, checks and commit hooks. */
 export interface Programs {
-  commandsOf(tree: Tree): Promise<Commands>;
+  commandsOf(tree: Tree): Promise<RepositoryCommands>;
   /** From now on the tree gets its `setup` before anything runs in it. */
   needSetup(tree: Tree): void;
   /** Brings the files up to date, and runs `setup` where this machine has yet to. */
@@ -33,18 +32,12 @@ const KEEP_BYTES = 256 * 1024;
 
 export function openPrograms(session: Session, trees: Trees): Programs {
   const { host } = session;
-  const commands = new Map<string, Promise<Commands>>();
+  const commands = new Map<string, Promise<RepositoryCommands>>();
   const setups = new Map<string, Promise<void> | undefined>();
 
   /** They come from the commit that the tree began at, so that no agent chooses its own checks. */
-  const findCommands = async ({ base }: Tree): Promise<Commands> => {
-    const [repository, { repository: own }] = await Promise.all([host.repository(), host.config()]);
-    const top = (await repository.git(["ls-tree", "-z", "--name-only", base])).split("\0");
-    const detected = await detectCommands(top, (path) => repository.readFile(base, path));
-    return { setup: (own.setup ?? detected.setup)?.trim() || undefined, checks: own.checks ?? detected.checks };
-  };
-  const commandsOf = (tree: Tree): Promise<Commands> =>
-    commands.getOrInsertComputed(tree.base, () => findCommands(tree));
+  const commandsOf = (tree: Tree): Promise<RepositoryCommands> =>
+    commands.getOrInsertComputed(tree.base, () => findCommands(host, tree.base));
 
   const spawn = async (key: string, tree: Tree, spec: ConfinedSpec, access: Access, more: Grants = {}) => {
     const [config, sandbox] = await Promise.all([host.config(), host.sandbox()]);

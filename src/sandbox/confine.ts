@@ -1,10 +1,11 @@
 import { mkdirSync, mkdtempSync } from "node:fs";
 import { mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import type { Dirs } from "../base/dirs.ts";
+import type { Dirs, Env } from "../base/dirs.ts";
 import { LarchError, messageOf } from "../base/errors.ts";
 import { lazy } from "../base/lazy.ts";
 import { excerpt } from "../base/text.ts";
+import { toolchainEnv } from "../toolchains/catalog.ts";
 import { admit } from "./admit.ts";
 import { type Backend, unavailable } from "./backend.ts";
 import { refusedPaths, refusedPorts } from "./complaints.ts";
@@ -22,6 +23,7 @@ import { createRefusalLog } from "./refusals.ts";
 import type { Confinement, Confiner, SandboxOptions } from "./types.ts";
 
 const TRIAL_TIMEOUT_MS = 60_000;
+const JVM_OPTIONS = ["MAVEN_OPTS", "GRADLE_OPTS", "JAVA_TOOL_OPTIONS"];
 const SHARED_TMP = "/tmp";
 /** Of the end of each stream, searched for hidden paths. */
 const MENTIONS_CHARACTERS = 64 * 1024;
@@ -71,11 +73,12 @@ export async function confineWith(backend: Backend, options: SandboxOptions): Pr
     const refusals = createRefusalLog(confinement, files, dirs);
     const call = { argv: spec.argv, cwd, env: given, files, network, refusals, folder, tmp: folders.tmp, cleanup };
     const wrapped = await backend.wrap(call);
+    const tools = toolchainEnv({ ...folders, tmp, proxy: wrapped.env.HTTPS_PROXY, direct: network.direct });
     const result = await runProcess({
       ...spec,
       argv: wrapped.argv,
       cwd: "/",
-      env: { ...given, ...wrapped.env },
+      env: joinEnvs([tools, given, wrapped.env]),
       tethered: true,
     });
     await wrapped.drained?.();
@@ -96,6 +99,12 @@ export async function confineWith(backend: Backend, options: SandboxOptions): Pr
     canOverlay: async () => backend.mounts,
     admit: (paths, checkouts) => admit(paths, checkouts, machine),
   };
+}
+
+/** The later wins, but options for the JVM add up: a granted `MAVEN_OPTS` must not lose the proxy. */
+function joinEnvs(envs: Env[]): Env {
+  const options = JVM_OPTIONS.map((name) => [name, envs.flatMap((env) => env[name] || []).join(" ") || undefined]);
+  return Object.assign({}, ...envs, Object.fromEntries(options));
 }
 
 function makeCallFolders(

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Env } from "../base/dirs.ts";
+import { TOOLCHAIN_HOSTS } from "../toolchains/catalog.ts";
 
 /** They name toolchains and certificates, which stay readable wherever they lie. */
 export const PATH_VARIABLES = words(
@@ -71,7 +72,7 @@ export function mirrorsOf(env: Env, npmrc: string): Env {
 
 export function registryHosts(mirrors: Env): string[] {
   const urls = Object.values(mirrors).flatMap((value) => value?.split(/[,|]/) ?? []);
-  return [...REGISTRIES, ...urls.flatMap((url) => URL.parse(url)?.host || [])];
+  return [...REGISTRIES, ...TOOLCHAIN_HOSTS, ...urls.flatMap((url) => URL.parse(url)?.host || [])];
 }
 
 /** `granted` names further variables to pass, and may end a name with `*`. They beat larch's own choices. */

@@ -22,5 +22,5 @@ export function jvmProperties({ home, tmp, proxy, direct }: Places): Record<stri
 export function jvmOptions(variable: string, properties: Record<string, string>): Record<string, string> {
   const options = Object.entries(properties).map(([name, value]) => `-D${name}=${value}`);
   if (!options.some((option) => /\s/.test(option))) return { [variable]: options.join(" ") };
-  return { [variable]: "", JAVA_TOOL_OPTIONS: options.map((option) => `"${option}"`).join(" ") };
+  return { JAVA_TOOL_OPTIONS: options.map((option) => `"${option}"`).join(" ") };
 }
