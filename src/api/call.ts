@@ -12,6 +12,8 @@ export interface AgentCall<Reply> {
   /** `read` by default. A writer's call ends with a checkpoint. */
   access?: Access;
   prompt: string;
+  /** The start of `prompt`, where other calls begin with the same text. A vendor that can will cache it. */
+  shared?: string;
   /** Every key must be required, as OpenAI's strict mode demands: use `nullable`, not `optional`. */
   reply: GenericSchema<unknown, Reply>;
   /** Only this vendor, with no fallback. */

@@ -21,9 +21,13 @@ export interface PanelRequest {
   context?: ContextSection[];
   /** Where the agents work. A finding may also quote its files, as they are at its checkpoint. */
   tree?: Tree;
+  /** Files of the subject whose text could not be shown as it is. A finding on one stands without its quote. */
+  unread?: string[];
   /** All of these review, each under a name of its own. Under `quick`, one agent takes all their briefs. */
   reviewers: Reviewer[];
-  /** `quick` has one voter and the others three; `deep` adds the scout. */
+  /** With this, `standard` shares the briefs out among one reviewer for each model: at least this many, at most four. */
+  fewest?: number;
+  /** `quick` has one voter, `standard` one for each model, up to three, and `deep` three and the scout. */
   size: PanelSize;
   /** All findings of earlier rounds. Ids go on after theirs, and one that was voted down gets no second vote. */
   earlier?: JudgedFinding[];
@@ -43,10 +47,14 @@ export interface VoteRequest {
   /** One voter for each. */
   lenses: Reviewer[];
   motions: Motion[];
+  /** Whether the motions are findings, so that each vote also has a `scope` and a `same_as`. The briefing explains both. */
+  ofFindings?: boolean;
 }
 
 export interface VoteResult {
   /** In the order of the motions. */
   tallies: { id: string; verdict: Verdict; votes: Vote[] }[];
+  /** Under `ofFindings`: all ids, in groups that most voters call one fault. */
+  same?: string[][];
   degraded: string[];
 }

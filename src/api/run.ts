@@ -128,6 +128,8 @@ export interface Host {
   probeVendors(options?: { thorough?: boolean }): Promise<Record<string, Probe>>;
   /** The vendors that can take a role now, in order. Throws where none can. Live state: read it inside a step. */
   vendorsFor(role: string, only?: string): Promise<string[]>;
+  /** The same vendors, each with its model where the settings name one. Live state too. */
+  modelsFor(role: string): Promise<{ vendor: string; model?: string }[]>;
   /** The longest prompt that all of those vendors take, which may be Infinity. Live state too. */
   promptBytesFor(role: string): Promise<number>;
   /** This repository on GitHub, or the one named `owner/name`. Throws where there is none, or no token. */

@@ -133,6 +133,8 @@ export interface Pull {
   url: string;
   title: string;
   body: string;
+  /** Undefined where the account is gone. */
+  author?: string;
   state: "open" | "closed" | "merged";
   draft: boolean;
   head: { branch: string; commit: string; slug?: string };

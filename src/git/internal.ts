@@ -1,6 +1,8 @@
 export { changedPaths, isAncestor, mergeBase } from "./ancestry.ts";
 export { globMatcher } from "./commit-rules.ts";
+export { commitMessages, emptyCommit } from "./objects.ts";
 export { overlayFiles } from "./overlay.ts";
+export { readableChange } from "./readable.ts";
 export { checkResolution, continueRebase, type RebaseConflict, type RebaseResult, rebase } from "./rebase.ts";
 
 import type { Repository } from "./types.ts";

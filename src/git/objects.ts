@@ -71,3 +71,15 @@ export async function writePrivateCommit(
   const parents = parent ? ["-p", parent.id] : [];
   return (await git(["commit-tree", "--no-gpg-sign", ...parents, tree], { env, stdin: message })).trim();
 }
+
+/** A private commit with no files and no parent. */
+export async function emptyCommit(repository: Git): Promise<string> {
+  const tree = (await repository.git(["mktree"], { stdin: "" })).trim();
+  return writePrivateCommit(repository, tree, undefined, "Nothing\n");
+}
+
+/** The messages of the latest commits in `base..head`, oldest first, without merges and larch's private commits. */
+export async function commitMessages(git: Git, base: string, head: string, most: number): Promise<string[]> {
+  const commits = await readCommits(git, ["--no-merges", `-${most}`, "--end-of-options", `${base}..${head}`]);
+  return commits.flatMap(({ author, message }) => (author.email === LARCH.email ? [] : message.trim())).reverse();
+}

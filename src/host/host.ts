@@ -82,6 +82,8 @@ export function createHost(options: HostOptions, known?: () => Promise<Repositor
     sandbox: () => shared.sandboxes.getOrInsert(env, new Map()).getOrInsert(confined, lazy(openSandbox))(),
     probeVendors: async ({ thorough = false } = {}) => (await roster()).probeAll(thorough),
     vendorsFor: async (role, only) => (await (await roster()).forRole(role, only)).map(({ name }) => name),
+    modelsFor: async (role) =>
+      (await (await roster()).forRole(role)).map(({ name, settings }) => ({ vendor: name, model: settings.model })),
     promptBytesFor: async (role) => (await roster()).promptBytesFor(role),
     forge: (slug) =>
       forges.getOrInsert(

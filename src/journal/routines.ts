@@ -4,8 +4,8 @@
  */
 export const ROUTINES = {
   change: 1,
-  panel: 1,
-  verify: 1,
+  panel: 2,
+  verify: 2,
   vote: 1,
 } as const;
 

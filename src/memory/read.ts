@@ -27,8 +27,9 @@ const PROMPT_TOKENS = 2 * DEFAULT_TOKENS;
 /** What the id, commit and confidence of any decision take. */
 const LEAST_TOKENS = 10;
 const LATEST_FOR_A_PROMPT = 100;
+const OLDER = "Older ones are left out; `git log` shows them as trailers.";
 
-type Reader = Pick<Memory, "why" | "recent" | "known" | "recall" | "dismissals" | "backlogs">;
+type Reader = Pick<Memory, "why" | "recent" | "known" | "recall" | "recallAround" | "dismissals" | "backlogs">;
 
 export function createReader(context: Context): Reader {
   const { repository } = context;
@@ -49,6 +50,19 @@ export function createReader(context: Context): Reader {
     // A rollup makes room for older ones, so with one the budget sets no end to the reading.
     const stored = await markStale(decisionsOn(index, paths, rollups.length > 0 ? Infinity : tokens), head);
     return fitWithRollups(withPending(stored, pending, touches(paths)), rollups, tokens);
+  };
+
+  const forPrompt = async (at: string, files: string[], text: string, pending: Recalled[]): Promise<Chain> => {
+    const chain = await withIndex(context, at, async (index, head) => {
+      const paths = unique([...files, ...(text ? filesNamedIn(text, await repository.listFiles(head)) : [])]);
+      if (paths.length > 0) return chainOn(index, head, paths, PROMPT_TOKENS, pending);
+      const latest = await markStale(latestDecisions(index, LATEST_FOR_A_PROMPT), head);
+      return fit(
+        withPending(latest, pending).filter(({ stale }) => !stale),
+        PROMPT_TOKENS,
+      );
+    });
+    return oldestFirst(chain ?? { decisions: [], truncated: false });
   };
 
   const recent: Reader["recent"] = async ({ count, tokens = DEFAULT_TOKENS }) => {
@@ -85,22 +99,30 @@ export function createReader(context: Context): Reader {
     },
 
     async recall({ at = "HEAD", files = [], text = "" }) {
-      const chain = await withIndex(context, at, async (index, head) => {
-        const paths = unique([...files, ...(text ? filesNamedIn(text, await repository.listFiles(head)) : [])]);
-        if (paths.length > 0) return chainOn(index, head, paths, PROMPT_TOKENS, await journaled());
-        const latest = await markStale(latestDecisions(index, LATEST_FOR_A_PROMPT), head);
-        return fit(
-          withPending(latest, await journaled()).filter(({ stale }) => !stale),
-          PROMPT_TOKENS,
-        );
-      });
-      if (!chain?.decisions.length) return "";
-      // The newest decision is kept whatever its size, so a prompt needs a limit of its own.
-      const decisions = oldestFirst(chain).decisions.map((one) => renderDecision(one).slice(0, 4 * PROMPT_TOKENS));
+      const chain = await forPrompt(at, files, text, await journaled());
+      if (chain.decisions.length === 0) return "";
       return renderPrompt(template, {
-        decisions: untrusted("recorded decisions", decisions.join("\n\n")),
-        truncated: chain.truncated ? " Older ones are left out; `git log` shows them as trailers." : "",
+        decisions: untrusted("recorded decisions", renderForPrompt(chain.decisions)),
+        truncated: chain.truncated ? ` ${OLDER}` : "",
       });
+    },
+
+    async recallAround({ base, head, files }) {
+      const { decisions } = await forPrompt(head, files, "", await journaled());
+      // Most histories record nothing, and the index then need not be moved to the base.
+      if (decisions.length === 0) return { before: "", since: "" };
+      const before = await forPrompt(base, files, "", []);
+      const ids = decisions.flatMap(({ id, superseded_by }) => [id, ...superseded_by]);
+      const old = new Set(await withIndex(context, base, (index) => knownIds(index, ids)));
+      // Those of a file that has been renamed since are not found under its new name at the base.
+      const renamed = decisions
+        .filter(({ id }) => old.has(id) && !before.decisions.some((one) => one.id === id))
+        .map((one) => ({ ...one, superseded_by: one.superseded_by.filter((id) => old.has(id)) }));
+      const earlier = renderForPrompt([...renamed, ...before.decisions]);
+      return {
+        before: before.truncated ? `${OLDER}\n\n${earlier}` : earlier,
+        since: renderForPrompt(decisions.filter(({ id, kind }) => kind !== "rollup" && !old.has(id))),
+      };
     },
 
     async dismissals(files, at = "HEAD") {
@@ -154,6 +176,11 @@ function withPending(stored: Recalled[], pending: Recalled[], belongs = (_: Reca
     const later = pending.filter(({ supersedes }) => supersedes.includes(one.id)).map(({ id }) => id);
     return { ...one, superseded_by: unique([...one.superseded_by, ...later]) };
   });
+}
+
+/** The newest decision is kept whatever its size, so a prompt needs a limit of its own. */
+function renderForPrompt(decisions: Recalled[]): string {
+  return decisions.map((one) => renderDecision(one).slice(0, 4 * PROMPT_TOKENS)).join("\n\n");
 }
 
 function oldestFirst({ decisions, truncated }: Chain): Chain {

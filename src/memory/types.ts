@@ -114,6 +114,11 @@ export interface Memory {
    * `text` names or, where that makes no file, the latest. Live state: read it inside a step.
    */
   recall(query: { at?: string; files?: string[]; text?: string }): Promise<string>;
+  /**
+   * The decisions on `files`, as text that is still to be wrapped: those that `base` records, as they stood there, and
+   * those recorded since, up to `head` or not yet committed. Live state too.
+   */
+  recallAround(query: { base: string; head: string; files: string[] }): Promise<{ before: string; since: string }>;
   /** The findings on these files that the user has overruled. Some are about security: never publish them. */
   dismissals(files: string[], at?: string): Promise<Dismissal[]>;
   /** Adds to a commit's note. Safe to repeat. False, with a warning, where a note that it cannot read is in the way. */

@@ -52,7 +52,7 @@ test("scores each reviewer, all without a vote and each panel, on a bug fix that
     ["testing", 0, 0, 0.01],
     ["all", 0.3333, 1, 0.06],
     ["quick", 0.5, 1, 0.02],
-    ["standard", 0.5, 1, 0.05],
+    ["standard", 0.5, 1, 0.03],
     ["deep", 0.5, 1, 0.09],
   ]);
   expect(result.rows[1].recall).toEqual({ value: 1, low: 0.2065, high: 1 });

@@ -33,13 +33,13 @@ test("reviews committed, staged, unstaged and untracked work on a snapshot, by t
   writeFiles(world.larchHome, { "reviewers/Log lines.MD": "No names in logs.", "reviewers/testing.md": "Use tables." });
   const status = world.git("status", "--porcelain");
   const calls = scriptAgents(world, async () => {
-    await until(() => calls.length === 6, "all reviewers to be at work at once");
+    await until(() => calls.length === 4, "all reviewers to be at work at once");
     return undefined;
   }, ["one", "two"]);
 
   const result = await world.json(["review"], { cwd: join(world.repo, "src") });
 
-  expect(result).toMatchObject({ exit: 0, outcome: "clean", base, findings: [], degraded: [], usage: { calls: 6 } });
+  expect(result).toMatchObject({ exit: 0, outcome: "clean", base, findings: [], degraded: [], usage: { calls: 4 } });
   expect(result.files).toEqual(expect.arrayContaining(["committed.js", "staged.js", "src/app.js", "untracked.js"]));
   expect(world.git("status", "--porcelain")).toBe(status);
   expect(new Set(calls.map(({ vendor, access }) => `${vendor} ${access}`))).toEqual(new Set(["one read", "two read"]));
@@ -88,7 +88,7 @@ test("checks quotes, merges duplicates, and has three voters judge blind, side b
       const cast = votes(call.prompt).votes.map((vote) => ({ ...vote, vote: yes[vote.id] ? "yes" : "no" }));
       return { reply: { votes: cast } };
     },
-    ["alpha", "beta"],
+    ["alpha", "beta", "gamma"],
   );
 
   const result = await world.json(["review", "--fail-on", "major"]);
@@ -101,7 +101,7 @@ test("checks quotes, merges duplicates, and has three voters judge blind, side b
   ]);
   const ballots = ofRole(calls, "voter").map(({ prompt }) => prompt);
   expect(new Set(ballots.map((prompt) => prompt.match(/^F\d/gm).join())).size).toBe(3);
-  expect(ballots.join()).not.toMatch(/alpha|beta|Invented/);
+  expect(ballots.join()).not.toMatch(/alpha|beta|gamma|Invented/);
 });
 
 test("prints text, Markdown, SARIF and JSON, and fails only at the threshold", async () => {
@@ -140,10 +140,14 @@ test("says which members it lost, and stalls with no voter until one answers", a
   world.write({ "src/app.js": "export const a = 2;\n" });
   let votersWork = false;
   const broken = { stdout: "no JSON", exit: 1 };
-  const calls = scriptAgents(world, (call) => {
-    if (call.role === "voter") return votersWork && !call.prompt.includes("Pragmatism:") ? undefined : broken;
-    return briefOf(call).includes("Security:") ? broken : { reply: { findings: [finding()] } };
-  });
+  const calls = scriptAgents(
+    world,
+    (call) => {
+      if (call.role === "voter") return votersWork && !call.prompt.includes("Pragmatism:") ? undefined : broken;
+      return briefOf(call).includes("Security:") ? broken : { reply: { findings: [finding()] } };
+    },
+    ["alpha", "beta", "gamma"],
+  );
 
   expect(await world.json(["review"])).toMatchObject({ exit: 4, outcome: "stalled" });
   const reviews = ofRole(calls, "reviewer").length;

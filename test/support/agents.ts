@@ -51,12 +51,26 @@ export const finding = (fields = {}) => ({
 
 /** The same vote on each finding of a ballot. */
 export const votes = (prompt: string, vote = "yes", severity = "major") => ({
-  votes: [...new Set(prompt.match(/\bF\d+\b/g))].map((id) => ({ id, vote, severity, reason: "Read the code." })),
+  votes: [...new Set(prompt.match(/\bF\d+\b/g))].map((id) => ({
+    id,
+    vote,
+    severity,
+    reason: "Read the code.",
+    scope: null,
+    same_as: null,
+  })),
 });
 
-function usualReply({ schema, prompt }: AgentRequest) {
+/** Yes to each entry, with the severity that a reviewer gave under its title. */
+function agreeing(prompt: string, severities: Map<string, string>) {
+  const titles = new Map([...prompt.matchAll(/^(F\d+) (.*)/gm)].map(([, id, title]) => [id, title]));
+  const rated = (vote) => ({ ...vote, severity: severities.get(titles.get(vote.id) ?? "") ?? vote.severity });
+  return { votes: votes(prompt).votes.map(rated) };
+}
+
+function usualReply({ schema, prompt }: AgentRequest, severities: Map<string, string>) {
   if ("findings" in schema.properties) return { findings: [] };
-  if ("votes" in schema.properties) return votes(prompt);
+  if ("votes" in schema.properties) return agreeing(prompt, severities);
   if ("verdict" in schema.properties && "questions" in schema.properties)
     return { verdict: "ready", reason: "It fits the code.", questions: [] };
   return "commit_message" in schema.properties ? coded() : undefined;
@@ -64,10 +78,11 @@ function usualReply({ schema, prompt }: AgentRequest) {
 
 /**
  * Configures `command` vendors whose moves come from `script`, and gives the list of their calls. Where the script
- * names no reply, reviewers find nothing, voters say yes, plans pass their audit and writers are done. A call costs one cent.
+ * names no reply, reviewers find nothing, voters agree with them, plans pass their audit and writers are done. A call costs one cent.
  */
 export function scriptAgents(world: World, script: Script = () => undefined, vendors = ["scripted"]) {
   const calls: AgentRequest[] = [];
+  const severities = new Map<string, string>();
   const server = Bun.serve({
     hostname: "127.0.0.1",
     port: 0,
@@ -79,9 +94,11 @@ export function scriptAgents(world: World, script: Script = () => undefined, ven
       if (fault) return Response.json({ stderr: `invalid_json_schema: ${fault}`, stdout: "", exit: 1 });
       if (request.results.length === 0) calls.push(request);
       const move = await script(request);
+      const found = (move?.reply as { findings?: unknown })?.findings;
+      if (Array.isArray(found)) for (const one of found) severities.set(one?.title, one?.severity);
       const usage =
         move?.usage === null ? undefined : (move?.usage ?? { input_tokens: 100, output_tokens: 10, usd: 0.01 });
-      return Response.json({ reply: usualReply(request), ...move, usage });
+      return Response.json({ reply: usualReply(request, severities), ...move, usage });
     },
   });
   world.onDispose(() => server.stop(true));

@@ -1,5 +1,6 @@
 import { failsOn, stands } from "larch/internal";
 import { defineSkill, excerpt, plural, publishable, type ReviewOutcome, type Run, redact } from "larch/plugin";
+import { readBackground } from "./background.ts";
 import { keepDecisions } from "./fix.ts";
 import { args, type Input, prepare } from "./input.ts";
 import { postReview } from "./pull-request.ts";
@@ -7,7 +8,6 @@ import { renderMarkdown } from "./report/markdown.ts";
 import { renderSarif } from "./report/sarif.ts";
 import { summarise } from "./report/summary.ts";
 import { renderText } from "./report/text.ts";
-import { readBackground } from "./round.ts";
 import { holdRounds } from "./rounds.ts";
 import { tidyAlongside } from "./snapshots.ts";
 import { findSubject } from "./subject.ts";
@@ -18,7 +18,8 @@ export default defineSkill({
   keeps: ["subject", "review", "apply", "comment"],
   args,
   prepare,
-  title: ({ pull, described }) => (pull ? `pull request #${pull}` : excerpt(described ?? "the current change", 80)),
+  title: ({ pull, commit, described }) =>
+    pull ? `pull request #${pull}` : excerpt(commit ?? described ?? "the current change", 80),
 
   async run(run, input) {
     const outcome = await review(run, input);
@@ -57,7 +58,7 @@ async function review(run: Run, input: Input): Promise<ReviewOutcome> {
   await run.step("ready", async () => void (await Promise.all(ready)));
   const [tree, background] = await Promise.all([
     input.tree ?? run.snapshot("review", head),
-    run.step("background", () => readBackground(run, subject, files)),
+    run.step("context", () => readBackground(run, subject, files)),
   ]);
   const finishTidying = input.tree ? undefined : tidyAlongside(run, tree);
   // After an upgrade, the tree has the fixes that were made before it.

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { normaliseText, PANEL_FLAGS, parseRounds, resolveIssueNumber, tooLarge } from "larch/internal";
 import {
   type Arguments,
+  type CheckReport,
   type Host,
   parseIssueReference,
   type ReviewFinding,
@@ -10,6 +11,7 @@ import {
   type Tree,
   usageError,
 } from "larch/plugin";
+import { resolveCommits } from "./commits.ts";
 import { readUserReviewers } from "./own-reviewers.ts";
 
 const FORMATS = ["text", "markdown", "sarif", "json"] as const;
@@ -23,6 +25,7 @@ export const args = {
     description: "Review the code that these words name, in place of the change",
   },
   base: { type: "string", valueHint: "REF", description: "Review what has changed since HEAD forked from this" },
+  commit: { type: "string", valueHint: "REF", description: "Review this commit, or a range A..B" },
   pr: { type: "string", valueHint: "N", description: "Review this pull request" },
   comment: { type: "boolean", description: "Post the accepted findings on the pull request" },
   "publish-security": { type: "boolean", description: "With --comment, also post security findings in the change" },
@@ -48,12 +51,20 @@ export interface Input extends Omit<Arguments<typeof args>, "description" | "pr"
   rounds: number | string;
   described?: string;
   pull?: number;
+  /** What `--commit` named when the run began. */
+  commits?: { base: string; head: string };
   /** From another skill: review this tree since `base`, or since it began, and commit fixes in it. */
   tree?: Tree;
   /** From another skill: what the change is meant to do. */
   task?: string;
   /** From another skill: the findings of an earlier review of this tree. The result holds them too. */
   earlier?: ReviewFinding[];
+  /** From another skill: the checks of the code under review. */
+  checks?: CheckReport[];
+  /** From another skill: what the coder says it did. */
+  summary?: string;
+  /** From another skill: the task that the branch was made for, and what came of it. */
+  earlierWork?: string;
 }
 
 export async function prepare(host: Host, { description, pr, ...flags }: Arguments<typeof args>): Promise<Input> {
@@ -72,14 +83,22 @@ export async function prepare(host: Host, { description, pr, ...flags }: Argumen
   if (pr !== undefined && flags.fix) {
     throw usageError("--fix changes your checkout, not a pull request.", "Check out its branch, and drop --pr.");
   }
+  if (flags.commit !== undefined && (pr !== undefined || flags.base !== undefined))
+    throw usageError("--commit names the whole change.", `Drop ${pr === undefined ? "--base" : "--pr"}.`);
+  if (flags.commit !== undefined && flags.fix)
+    throw usageError(
+      "--fix changes your checkout, not a commit.",
+      "Check it out, and give --base in place of --commit.",
+    );
 
   // Each of these throws for bad input, and does so before a run exists.
   const repository = await host.repository();
   await (flags.base === undefined ? repository.head() : repository.forkPoint(flags.base));
-  if (pr === undefined && flags.base === undefined) await refuseStrayTarget(host, described);
+  const commits = flags.commit === undefined ? undefined : await resolveCommits(repository, flags.commit);
+  if (pr === undefined && flags.base === undefined && !commits) await refuseStrayTarget(host, described);
   await readUserReviewers(host);
   const pull = pr === undefined ? undefined : await resolveIssueNumber(await host.forge(), pr);
-  return { ...flags, rounds, described: described || undefined, pull };
+  return { ...flags, rounds, described: described || undefined, pull, commits };
 }
 
 /** `larch review 12` and `larch review main` would pay a panel to guess which code those words describe. */
@@ -90,6 +109,7 @@ async function refuseStrayTarget(host: Host, word: string): Promise<void> {
     throw usageError(`"${word}" looks like a pull request.`, `Put --pr before it. ${otherwise}`);
   const [ref = ""] = word.split("..");
   if (ref !== "" && (await (await host.repository()).resolve(ref))) {
-    throw usageError(`"${ref}" names a commit.`, `For the change since then, give --base ${ref}. ${otherwise}`);
+    const ways = `For the change since then, give --base ${ref}; for that alone, --commit ${word}.`;
+    throw usageError(`"${ref}" names a commit.`, `${ways} ${otherwise}`);
   }
 }

@@ -16,7 +16,8 @@ export async function fetchPull(run: Run, number: number): Promise<Subject> {
     const message = `Cannot find where pull request #${number} forked from ${pull.base.branch}.`;
     throw new LarchError("NO_MERGE_BASE", message, "In a shallow clone, run `git fetch --unshallow` first.");
   }
-  return { base: stdout.trim(), head, task: `${pull.title}\n\n${withoutMarkers(pull.body)}`.trim() };
+  const byOutsider = !pull.author || !(await forge.trusts(pull.author));
+  return { base: stdout.trim(), head, task: `${pull.title}\n\n${withoutMarkers(pull.body)}`.trim(), byOutsider };
 }
 
 /** Posts one review with the accepted findings that are not there yet, and gives their number. */

@@ -1,6 +1,7 @@
-import { chooseReviewers, dismissalOf, readGuidelines } from "larch/internal";
+import { chooseReviewers, dismissalOf, fewestReviewers, readableChange } from "larch/internal";
 import {
   type ChangedFile,
+  type CheckReport,
   type ContextSection,
   type Finding,
   type JudgedFinding,
@@ -9,13 +10,14 @@ import {
   type Run,
   type Tree,
 } from "larch/plugin";
+import { type Background, contextOf } from "./background.ts";
 import type { Input } from "./input.ts";
-import { type OwnReviewer, readRepositoryReviewers, readUserReviewers, seatOwnReviewers } from "./own-reviewers.ts";
+import { seatOwnReviewers } from "./own-reviewers.ts";
 import changePrompt from "./prompts/change.md" with { type: "text" };
-import decisionsPrompt from "./prompts/decisions.md" with { type: "text" };
 import describedPrompt from "./prompts/described.md" with { type: "text" };
-import guidelinesPrompt from "./prompts/guidelines.md" with { type: "text" };
 import laterRoundPrompt from "./prompts/later-round.md" with { type: "text" };
+import outsiderPrompt from "./prompts/outsider.md" with { type: "text" };
+import unreadPrompt from "./prompts/unread.md" with { type: "text" };
 import type { Subject } from "./types.ts";
 
 /** What stays the same through the rounds of one review. */
@@ -26,56 +28,46 @@ export interface Review {
   background: Background;
 }
 
-interface Background {
-  guidelines: string;
-  decisions: string;
-  userReviewers: OwnReviewer[];
-  repositoryReviewers: OwnReviewer[];
-  /** The repository's reviewers that could not be read. */
-  broken: string[];
+/** What one round is told that the others are not. */
+export interface Extra {
+  /** In place of the usual words on what is shown. */
+  instructions?: string;
+  /** In place of the input's, as after a fix. */
+  checks?: CheckReport[];
+  context?: ContextSection[];
 }
 
 const MAX_LISTED = 500;
 
-/** Live state: call it inside a step. */
-export async function readBackground(run: Run, { base, head }: Subject, files: string[]): Promise<Background> {
-  const [guidelines, decisions, userReviewers, { reviewers, broken }] = await Promise.all([
-    run.repository().then((repository) => readGuidelines(repository, base)),
-    run.memory().then((memory) => memory.recall({ at: head, files })),
-    readUserReviewers(run),
-    readRepositoryReviewers(run, base),
-  ]);
-  for (const problem of broken) run.warn(problem);
-  return { guidelines, decisions, userReviewers, repositoryReviewers: reviewers, broken };
-}
-
 /** One round of review: on a change, on a fix, or on described code. */
-export function reviewRound(
+export async function reviewRound(
   run: Run,
   { input, subject, tree, background }: Review,
-  files: ChangedFile[] | undefined,
+  changed: ChangedFile[] | undefined,
   earlier: JudgedFinding[],
   isFix: boolean,
+  extra: Extra = {},
 ): Promise<PanelResult> {
+  const { files, unread = [] } = changed ? await readableChange(await run.repository(), tree.head, changed) : {};
   const paths = files?.map(({ path }) => path) ?? subject.named ?? [];
   const own = seatOwnReviewers(background.userReviewers, background.repositoryReviewers, paths);
-  const firstPrompt = files ? changePrompt : describedPrompt;
-  const context: ContextSection[] = [
-    { heading: "The project's guidelines", guidance: guidelinesPrompt, text: background.guidelines },
-    { heading: "What the work is meant to do", text: subject.task ?? "" },
-    { heading: "What the user wants reviewed", text: input.described ?? "" },
-    { heading: "Earlier decisions", guidance: decisionsPrompt, text: background.decisions },
-    files ? unshown(files) : { heading: "Files that the description names", text: listed(paths) },
-  ];
+  const instructions = extra.instructions ?? (isFix ? laterRoundPrompt : files ? changePrompt : describedPrompt);
   return run.panel("panel", {
     kind: files ? "change" : "piece of code",
-    instructions: isFix ? laterRoundPrompt : firstPrompt,
+    instructions: [instructions, subject.byOutsider && outsiderPrompt].filter(Boolean).join("\n"),
     documents: (files ?? [])
-      .filter(({ kind }) => kind === "text")
+      .filter(({ patch }) => patch)
       .map(({ path, patch }) => ({ name: path, text: patch, diff: true })),
-    context,
+    unread,
+    context: [
+      ...contextOf(input, subject, background, extra.checks),
+      ...(extra.context ?? []),
+      files ? unshown(files, unread) : { heading: "Files that the description names", text: listed(paths) },
+      { heading: "Files in another encoding", guidance: unreadPrompt, text: listed(unread) },
+    ],
     tree,
     reviewers: chooseReviewers(input.panel, files, own),
+    fewest: fewestReviewers(files),
     size: input.panel,
     earlier,
     // A pull request's own commits must not be able to dismiss its findings.
@@ -83,10 +75,12 @@ export function reviewRound(
   });
 }
 
-function unshown(files: ChangedFile[]): ContextSection {
+function unshown(files: ChangedFile[], unread: string[]): ContextSection {
   const lines = files
-    .filter(({ kind }) => kind !== "text")
-    .map(({ path, kind, status }) => `${path} (${kind}, ${status})`);
+    .filter(({ path, patch }) => patch === "" && !unread.includes(path))
+    .map(
+      ({ path, kind, status }) => `${path} (${kind === "text" ? "notebook with the same source" : kind}, ${status})`,
+    );
   const guidance = "These changed too, and their diffs are left out. Open one where it bears on your job.";
   return { heading: "Files not shown", guidance, text: listed(lines) };
 }

@@ -5,8 +5,9 @@ import { fetchPull } from "./pull-request.ts";
 import type { Subject } from "./types.ts";
 
 /** Live state: call it inside a step. */
-export async function findSubject(run: Run, { tree, task, base, pull, described }: Input): Promise<Subject> {
+export async function findSubject(run: Run, { tree, task, base, pull, commits, described }: Input): Promise<Subject> {
   if (tree) return { base: base ?? tree.base, head: tree.head, task };
+  if (commits) return { ...commits, task };
   if (pull !== undefined) return fetchPull(run, pull);
   const repository = await run.repository();
   if (described === undefined || base !== undefined) {

@@ -35,10 +35,11 @@ export function renderBriefing(request: PanelRequest, documents: SubjectDocument
 /** For reviewers alone, and without ids: a voter sees no finding but those on the ballot. */
 export function renderEarlier(earlier: readonly JudgedFinding[]): string {
   const lines = earlier
-    .filter(({ votes }) => votes.length > 0)
-    .map(({ verdict, file, line, title, body, votes }) => {
+    .filter(({ votes, undecided }) => votes.length > 0 && !undecided)
+    .map(({ verdict, file, line, title, body, votes, answer }) => {
+      const answered = answer ? `\n  The fixer answered: ${excerpt(answer, 600)}` : "";
       const why = verdict === "accepted" ? body : (votes.find(({ vote }) => vote === "no")?.reason ?? "");
-      return `- ${verdict === "accepted" ? "accepted" : "voted down"}: ${excerpt(title, 300)} (${file}:${line})\n  ${excerpt(why, 600)}`;
+      return `- ${verdict === "accepted" ? "accepted" : "voted down"}: ${excerpt(title, 300)} (${file}:${line})\n  ${excerpt(why, 600)}${answered}`;
     });
   return renderSection({ heading: "Earlier verdicts", guidance: earlierPrompt, text: lines.join("\n") });
 }

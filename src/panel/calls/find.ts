@@ -2,19 +2,22 @@ import pLimit from "p-limit";
 import type { Run } from "../../api/index.ts";
 import type { PanelRequest } from "../../api/panel.ts";
 import { renderPrompt, untrusted } from "../../safety/prompt.ts";
+import { briefsOf, type Candidate, joined, type Seat, seatReviewers } from "../rules/seating.ts";
 import { splitSubject } from "../rules/split.ts";
-import type { Finding, Reviewer, SubjectDocument } from "../rules/types.ts";
+import type { SubjectDocument } from "../rules/types.ts";
 import { type Attendance, attend, describeLosses, requireQuorum, settleAll } from "./attendance.ts";
 import { partLength, renderBriefing, renderEarlier } from "./briefing.ts";
+import { createLocator, type Locator } from "./locate.ts";
 import reviewerPrompt from "./prompts/reviewer.md" with { type: "text" };
 import scoutPrompt from "./prompts/scout.md" with { type: "text" };
-import { ReviewerReply, ScoutReply } from "./replies.ts";
+import { type Report, read } from "./read.ts";
+import { ScoutReply } from "./replies.ts";
 
-export interface Report {
-  reviewer: string;
-  vendor: string;
-  call: string;
-  findings: Finding[];
+export interface Reports {
+  reports: Report[];
+  degraded: string[];
+  /** The briefs that nobody covered. */
+  uncovered: string[];
 }
 
 interface Part {
@@ -23,37 +26,59 @@ interface Part {
   briefing: string;
 }
 
-const MAX_FINDINGS = 200;
+/** What all of one panel's reading has in common. */
+interface Sitting {
+  run: Run;
+  request: PanelRequest;
+  candidates: Candidate[];
+  locate: Locator;
+}
+
 const MAX_SCOUTED = 3;
 /** Enough to fill three vendors' slots. Each call that waits for a slot holds its prompt in memory. */
 const CALLS_AT_ONCE = 24;
+const AUTHORS = ["coder", "drafter"];
 
 /** Has every reviewer read every part of the subject. Stalls where a part is left with no reader. */
-export async function gatherReports(
-  run: Run,
-  request: PanelRequest,
-): Promise<{ reports: Report[]; degraded: string[] }> {
-  const reviewers = request.size === "quick" ? [generalist(request.reviewers)] : request.reviewers;
-  const beside = [renderEarlier(request.earlier ?? []), reviewerPrompt, reviewers[0]?.brief ?? ""];
-  // The step keeps each part the same on a resume, whichever vendors are ready by then.
-  const length = await run.step("part-length", async () =>
-    partLength(request, await run.promptBytesFor("reviewer"), beside),
-  );
+export async function gatherReports(run: Run, request: PanelRequest): Promise<Reports> {
+  // The step keeps each seat and part the same on a resume, whichever vendors are ready by then.
+  const { seats, candidates, length } = await run.step("reviewers", () => plan(run, request));
+  const sitting = { run, request, candidates, locate: createLocator(run, request) };
   const pieces = splitSubject(request.documents, length);
-  const limit = pLimit(Math.ceil(CALLS_AT_ONCE / reviewers.length));
-  const readPart = async (index: number): Promise<Attendance<Report>[]> => {
+  const limit = pLimit(Math.ceil(CALLS_AT_ONCE / seats.length));
+  const readPart = async (index: number): Promise<Reports[]> => {
     const part = partOf(request, pieces, index);
-    const reading = read(run, request, part, reviewers).then((attendance) => {
+    const own = seats.map((seat) => ({ ...seat, spread: seat.spread + index }));
+    const reading = readAll(sitting, part, own).then((attendance) => {
       requireQuorum(attendance);
-      return attendance;
+      return coverLosses(sitting, part, own, attendance);
     });
-    const all = await settleAll([reading, ...(request.size === "deep" ? [scout(run, request, part)] : [])]);
+    const all = await settleAll([reading, ...(request.size === "deep" ? [scout(sitting, part)] : [])]);
     // Left to itself, the collector lets the spent prompts of many parts pile up.
     if (pieces.length > 1) Bun.gc(true);
     return all;
   };
   const all = (await settleAll(pieces.map((_, index) => limit(readPart, index)))).flat();
-  return { reports: all.flatMap(({ present }) => present), degraded: all.flatMap(describeLosses) };
+  return {
+    reports: all.flatMap(({ reports }) => reports),
+    degraded: all.flatMap(({ degraded }) => degraded),
+    uncovered: all.flatMap(({ uncovered }) => uncovered),
+  };
+}
+
+async function plan(run: Run, request: PanelRequest) {
+  const [candidates, bytes, calls] = await Promise.all([
+    run.modelsFor("reviewer"),
+    run.promptBytesFor("reviewer"),
+    run.store().then((store) => store.events(run.id, { types: ["call_end"] })),
+  ]);
+  const author = calls
+    .flatMap((call) => (call.type === "call_end" && call.outcome === "ok" && AUTHORS.includes(call.role) ? call : []))
+    .at(-1);
+  const seats = seatReviewers(request, candidates, author?.vendor);
+  const longest = seats.reduce((most, { brief }) => (brief.length > most.length ? brief : most), "");
+  const length = partLength(request, bytes, [renderEarlier(request.earlier ?? []), reviewerPrompt, longest]);
+  return { seats, candidates, length };
 }
 
 function partOf(request: PanelRequest, pieces: SubjectDocument[][], index: number): Part {
@@ -62,59 +87,56 @@ function partOf(request: PanelRequest, pieces: SubjectDocument[][], index: numbe
   return { number: index + 1, briefing: renderBriefing(request, pieces[index] ?? [], note) };
 }
 
-function generalist(reviewers: Reviewer[]): Reviewer {
-  if (reviewers.length === 1 && reviewers[0]) return reviewers[0];
-  const briefs = reviewers.map(({ brief }) => brief.trim());
-  return {
-    name: "generalist",
-    brief: ["You are the only reviewer, so all of these fall to you.", ...briefs].join("\n\n"),
-  };
-}
-
-function read(run: Run, request: PanelRequest, part: Part, reviewers: Reviewer[]): Promise<Attendance<Report>> {
-  const { kind, tree, web, earlier = [] } = request;
+function readAll(
+  { run, request, locate }: Sitting,
+  part: Part,
+  seats: Seat[],
+  suffix = "",
+): Promise<Attendance<Report>> {
+  const { kind, earlier = [] } = request;
   const shared = [part.briefing, renderEarlier(earlier), renderPrompt(reviewerPrompt, { kind })]
     .filter(Boolean)
     .join("\n");
   return attend(
-    reviewers.map(({ name, brief }, seat) => ({
-      who: `The ${name} reviewer${part.number ? ` of part ${part.number}` : ""}`,
-      async call() {
-        const { reply, vendor, key } = await run.scope("reviewer").call(keyOf(name, part), {
-          role: "reviewer",
-          tree,
-          web,
-          prompt: `${shared}\n${brief.trim()}\n`,
-          reply: ReviewerReply,
-          spread: seat + (part.number ?? 1) - 1,
-          check: ({ findings }) =>
-            findings.length > MAX_FINDINGS ? [`Give the ${MAX_FINDINGS} gravest findings.`] : [],
-        });
-        return { reviewer: name, vendor, call: key, findings: reply.findings };
-      },
+    seats.map((seat) => ({
+      who: `The ${seat.name} reviewer${part.number ? ` of part ${part.number}` : ""}`,
+      call: () => read(run.scope("reviewer"), request, { key: keyOf(seat.name, part) + suffix, seat, shared, locate }),
     })),
   );
 }
 
+/** The briefs of those who were lost go, together, to a vendor that has just answered. */
+async function coverLosses(sitting: Sitting, part: Part, seats: Seat[], first: Attendance<Report>): Promise<Reports> {
+  const { present } = first;
+  const lost = seats.filter(({ name }) => !present.some(({ reviewer }) => reviewer === name));
+  if (lost.length === 0) return { reports: present, degraded: [], uncovered: [] };
+  const spread = sitting.candidates.findIndex(({ vendor }) => vendor === present[0]?.vendor);
+  const second = await readAll(sitting, part, [{ ...joined(lost), spread: Math.max(0, spread) }], "~again");
+  if (second.present.length > 0) return { reports: [...present, ...second.present], degraded: [], uncovered: [] };
+  const uncovered = lost.flatMap(briefsOf).map((brief) => (part.number ? `${brief} (part ${part.number})` : brief));
+  return { reports: present, degraded: describeLosses(first), uncovered };
+}
+
 /** The scout works while the specialists do, and those whom it names start as soon as it is done. */
-async function scout(run: Run, request: PanelRequest, part: Part): Promise<Attendance<Report>> {
-  const { kind, tree, reviewers } = request;
+async function scout(sitting: Sitting, part: Part): Promise<Reports> {
+  const { kind, tree, reviewers } = sitting.request;
   const seated = reviewers.map(({ name }) => name).join(", ");
   const prompt = `${part.briefing}\n${renderPrompt(scoutPrompt, { kind, seated, most: MAX_SCOUTED })}`;
-  const call = () => run.agent(keyOf("scout", part), { role: "scout", tree, prompt, reply: ScoutReply });
-  const { present, lost } = await attend([{ who: "The scout", call }]);
-  const named = (present[0]?.reviewers ?? []).slice(0, MAX_SCOUTED).map(({ name, brief }) => ({
+  const call = () => sitting.run.agent(keyOf("scout", part), { role: "scout", tree, prompt, reply: ScoutReply });
+  const scouting = await attend([{ who: "The scout", call }]);
+  const named = (scouting.present[0]?.reviewers ?? []).slice(0, MAX_SCOUTED).map(({ name, brief }, spread) => ({
     name: `scout-${name
       .toLowerCase()
       .replace(/[^a-z0-9]+/g, "-")
       .slice(0, 40)}`,
     brief: `A scout saw a risk in this ${kind} that no other reviewer covers. Look into it.\n\n${untrusted("risk", brief)}`,
+    spread,
   }));
   const unique = named.filter(
     (one, index) => ![...reviewers, ...named.slice(0, index)].some(({ name }) => name === one.name),
   );
-  const attendance = await read(run, request, part, unique);
-  return { present: attendance.present, lost: [...lost, ...attendance.lost] };
+  const result = await coverLosses(sitting, part, unique, await readAll(sitting, part, unique));
+  return { ...result, degraded: [...describeLosses(scouting), ...result.degraded] };
 }
 
 function keyOf(name: string, { number }: Part): string {

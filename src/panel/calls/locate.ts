@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import type { Run } from "../../api/index.ts";
 import type { PanelRequest } from "../../api/panel.ts";
 import { afterOpeningFence } from "../../base/markdown.ts";
+import { isNotebook } from "../../git/notebook.ts";
 import { createQuoteFinder, type QuoteFinder, squeeze } from "../rules/quotes.ts";
 import type { Finding } from "../rules/types.ts";
 
@@ -13,7 +14,7 @@ const MAX_CANDIDATES = 20;
 export type Locator = (finding: Finding) => Promise<Finding | undefined>;
 
 /** Files come from git's objects, so that no path from a model, and no symlink, is ever followed on the disk. */
-export function createLocator(run: Run, { documents, tree }: PanelRequest): Locator {
+export function createLocator(run: Run, { documents, tree, unread = [] }: PanelRequest): Locator {
   const files = new Map<string, QuoteFinder | undefined>();
   const subject = documents.map((document) => {
     let finder: QuoteFinder | undefined;
@@ -33,8 +34,17 @@ export function createLocator(run: Run, { documents, tree }: PanelRequest): Loca
     return files.get(path);
   };
 
+  const nameOf = (file: string): string =>
+    posix.normalize(tree && file.startsWith(`${tree.path}/`) ? file.slice(tree.path.length + 1) : file);
+
+  /** In a notebook's JSON, each line of source is a string of its own. */
+  const inNotebook = async (name: string, quote: string, near: number): Promise<number | undefined> => {
+    const first = afterOpeningFence(quote).trim().split("\n")[0]?.replace(/^[+-]/, "") ?? "";
+    return isNotebook(name) ? (await inTree(name))?.(JSON.stringify(first.trim()).slice(1, -1), near) : undefined;
+  };
+
   async function* places({ file, quote }: Finding): AsyncGenerator<{ name: string; find?: QuoteFinder }> {
-    const named = posix.normalize(tree && file.startsWith(`${tree.path}/`) ? file.slice(tree.path.length + 1) : file);
+    const named = nameOf(file);
     // The whole file goes before its diff, which may show the same words only in another place.
     if (!documents.some(({ name, diff }) => name === named && !diff)) {
       yield { name: named, find: await inTree(named) };
@@ -49,9 +59,16 @@ export function createLocator(run: Run, { documents, tree }: PanelRequest): Loca
   }
 
   return async (finding) => {
+    const { quote, line: near } = finding;
+    const file = nameOf(finding.file);
+    if (unread.includes(file)) {
+      // Read as UTF-8, each other letter of a one-byte encoding is the replacement character.
+      const line = (await inTree(file))?.(quote.replace(/\P{ASCII}/gu, "\uFFFD"), near);
+      return { ...finding, file, line: line ?? Math.max(1, near) };
+    }
     for await (const { name, find } of places(finding)) {
-      const line = find?.(finding.quote, finding.line);
-      if (line !== undefined) return { ...finding, file: name, line };
+      const line = find?.(quote, near);
+      if (line !== undefined) return { ...finding, file: name, line: (await inNotebook(name, quote, line)) ?? line };
     }
     return undefined;
   };

@@ -1,35 +1,40 @@
 import type { Run } from "../../api/index.ts";
 import type { PanelRequest } from "../../api/panel.ts";
 import { findRepeated, mergeDuplicates, wasVotedDown } from "../rules/merge.ts";
-import { pointsFor } from "../rules/tally.ts";
+import { gravestFirst, rule } from "../rules/ruling.ts";
+import { jointClaim } from "../rules/same-fault.ts";
+import { isAtLeast, pointsFor } from "../rules/tally.ts";
 import type { Finding, JudgedFinding, PanelResult } from "../rules/types.ts";
-import { gatherReports, type Report } from "./find.ts";
-import { judge } from "./judge.ts";
-import { createLocator } from "./locate.ts";
+import { gatherReports } from "./find.ts";
+import { type Entry, type Fault, judge } from "./judge.ts";
+import type { Report } from "./read.ts";
 
-type Author = Omit<Report, "findings">;
+type Author = Pick<Report, "reviewer" | "vendor" | "call">;
 
 /** Find, check the evidence, merge duplicates, vote. */
 export async function holdPanel(run: Run, request: PanelRequest): Promise<PanelResult> {
   // The step fixes who was lost and which finding has which id: after a resume, the journaled votes must still fit.
-  const { candidates, authors, dropped, degraded } = await run.step("findings", () => nominate(run, request));
-  const vote = await judge(
+  const { candidates, authors, ...found } = await run.step("findings", () => nominate(run, request));
+  const { faults, degraded } = await judge(
     run,
     request,
     candidates.map(({ finding }) => finding),
   );
 
-  const judged = candidates.map(({ finding, by }, index) => {
-    const { verdict = "rejected", votes = [] } = vote.tallies[index] ?? {};
-    const named = new Map(by.map(({ reviewer, vendor }) => [`${reviewer}/${vendor}`, { reviewer, vendor }]));
-    return { by, finding: { ...finding, authors: [...named.values()], verdict, votes } satisfies JudgedFinding };
+  const authorsOf = new Map(candidates.map(({ finding, by }) => [finding.id, by]));
+  const judged = faults.map((fault) => {
+    const by = fault.entries.flatMap(({ id }) => authorsOf.get(id) ?? []);
+    return { by, finding: findingOf(fault, by, request.size === "quick") };
   });
   const scoreOf = ({ call }: Author): number =>
     judged.reduce((sum, { by, finding }) => sum + (by.some((one) => one.call === call) ? pointsFor(finding) : 0), 0);
+  const findings = gravestFirst(judged.map(({ finding }) => finding));
   const result: PanelResult = {
-    findings: judged.map(({ finding }) => finding),
-    dropped,
-    degraded: [...degraded, ...vote.degraded],
+    findings,
+    ...found,
+    degraded: [...found.degraded, ...degraded],
+    undecided: findings.filter(({ undecided }) => undecided).map(({ id }) => id),
+    unread: request.unread ?? [],
     reviewers: authors.map((author) => ({ ...author, score: scoreOf(author) })),
   };
   await run.step("verdicts", () => {
@@ -41,28 +46,56 @@ export async function holdPanel(run: Run, request: PanelRequest): Promise<PanelR
 
 async function nominate(run: Run, request: PanelRequest) {
   const { earlier = [] } = request;
-  const { reports, degraded } = await gatherReports(run, request);
-  const locate = createLocator(run, request);
-  const authors: Author[] = [];
-  const evidenced: { finding: Finding; author: Author }[] = [];
-  let dropped = 0;
-  for (const { findings, ...author } of reports) {
-    authors.push(author);
-    for (const claimed of findings) {
-      const finding = await locate(claimed);
-      if (finding) evidenced.push({ finding, author });
-      else dropped++;
-    }
-  }
-  const last = earlier.reduce((most, { id }) => Math.max(most, Number(id.slice(1))), 0);
-  const claims = evidenced.map(({ finding }) => finding);
+  const { reports, degraded, uncovered } = await gatherReports(run, request);
+  const authors = reports.map(({ reviewer, vendor, call }): Author => ({ reviewer, vendor, call }));
+  const dropped = reports.flatMap((report) => report.dropped);
+  const grave = dropped.filter(({ severity }) => isAtLeast(severity, "major"));
+  const claims = [...reports.flatMap(({ findings }) => findings), ...grave];
   const screened = new Set(request.screen && claims.length > 0 ? await request.screen(claims) : claims);
-  const candidates = mergeDuplicates(evidenced.filter(({ finding }) => screened.has(finding)))
+  const evidenced = reports.flatMap(({ findings }, at) =>
+    findings.filter((finding) => screened.has(finding)).map((finding) => ({ finding, author: authors[at] as Author })),
+  );
+  const last = earlier.reduce((most, { id }) => Math.max(most, Number(id.slice(1))), 0);
+  const candidates = mergeDuplicates(evidenced)
     .map((merged) => ({ ...merged, repeated: findRepeated(merged.finding, earlier) }))
     .filter(({ repeated }) => !repeated || !wasVotedDown(repeated))
     .map(({ finding, authors: by, repeated }, index) => {
       const repeats = repeated?.verdict === "accepted" ? repeated.id : undefined;
-      return { finding: { id: `F${last + index + 1}`, ...finding, ...(repeats && { repeats }) }, by };
+      return { finding: { id: `F${last + index + 1}`, ...finding, ...(repeats && { repeats }) } satisfies Entry, by };
     });
-  return { candidates, authors, dropped, degraded };
+  const unplaced = mergeDuplicates(
+    grave.filter((one) => screened.has(one)).map((finding) => ({ finding, author: {} })),
+  );
+  const rows = reports.flatMap(({ briefs, reviewer, vendor }) => briefs.map((brief) => ({ brief, reviewer, vendor })));
+  return {
+    candidates,
+    authors,
+    dropped: dropped.length,
+    degraded,
+    coverage: [...new Map(rows.map((row) => [JSON.stringify(row), row])).values()],
+    uncovered,
+    unplaced: unplaced.map(({ finding }) => finding),
+  };
+}
+
+function findingOf({ entries, votes }: Fault, by: Author[], trustsOne: boolean): JudgedFinding {
+  const [lead, ...others] = entries;
+  const claim = jointClaim(entries);
+  const { verdict, severity, scope, undecided } = rule(claim, votes, trustsOne);
+  const repeats = entries.find((entry) => entry.repeats)?.repeats;
+  const named = new Map(by.map(({ reviewer, vendor }) => [`${reviewer}/${vendor}`, { reviewer, vendor }]));
+  const isAsClaimed = severity === claim.severity && scope === claim.scope;
+  return {
+    ...lead,
+    ...claim,
+    severity,
+    scope,
+    authors: [...named.values()],
+    verdict,
+    votes,
+    ...(repeats && { repeats }),
+    ...(undecided && { undecided }),
+    ...(!isAsClaimed && { claimed: { severity: claim.severity, scope: claim.scope } }),
+    ...(others.length > 0 && { also: others.map(({ id: _, repeats: __, ...other }): Finding => other) }),
+  };
 }

@@ -32,15 +32,18 @@ export function mergeDuplicates<Author>(reports: { finding: Finding; author: Aut
 }
 
 /** The finding of an earlier round that this one says again. */
-export function findRepeated<Earlier extends Finding>(
+export function findRepeated<Earlier extends Finding & Pick<JudgedFinding, "also">>(
   finding: Finding,
   earlier: readonly Earlier[],
 ): Earlier | undefined {
-  return closest(finding, earlier, (other) => other);
+  const tellings = earlier.flatMap((one) =>
+    [one, ...(one.also ?? [])].map((told) => ({ one, told: { ...one, ...told } })),
+  );
+  return closest(finding, tellings, ({ told }) => told)?.one;
 }
 
-export function wasVotedDown({ verdict, votes }: JudgedFinding): boolean {
-  return verdict !== "accepted" && votes.length > 0;
+export function wasVotedDown({ verdict, votes, undecided }: JudgedFinding): boolean {
+  return verdict !== "accepted" && votes.length > 0 && !undecided;
 }
 
 /** The graver one speaks for both. The security label, and being in scope, survive. */

@@ -24,10 +24,13 @@ export interface Vote {
   vote: "yes" | "no";
   severity: Severity;
   reason: string;
+  /** On a finding, where the voter gave one. */
+  scope?: "in" | "out";
 }
 
 export type Verdict = "accepted" | "neutral" | "rejected";
 
+/** Its `severity` and `scope` are the voters'. */
 export interface JudgedFinding extends Finding {
   /** `F1`, `F2`, …: unique among the rounds of one review. */
   id: string;
@@ -36,12 +39,24 @@ export interface JudgedFinding extends Finding {
   votes: Vote[];
   /** The id of the accepted finding of an earlier round that this one raises again. */
   repeats?: string;
+  /** What its reviewers said, where the voters rated it otherwise. */
+  claimed?: Pick<Finding, "severity" | "scope">;
+  /** The other reports of the same fault, each with its own words and place. */
+  also?: Finding[];
+  /** A major or a blocker that got no vote, or too few to refute it. */
+  undecided?: boolean;
+  /** What the fixer said of it. The reviewers of a later round are shown this. */
+  answer?: string;
 }
 
 export interface Reviewer {
   name: string;
   /** What this specialist looks for, as Markdown. It follows the part of the prompt that all share. */
   brief: string;
+  /** The names of the briefs in it, where it holds several. */
+  covers?: string[];
+  /** Keeps it a seat of its own where the other briefs are shared out. */
+  ownSeat?: boolean;
 }
 
 export interface PanelResult {
@@ -52,6 +67,16 @@ export interface PanelResult {
   degraded: string[];
   /** Everyone who reviewed, with the points that their findings earned. `call` is the journal key of their call. */
   reviewers: { reviewer: string; vendor: string; call: string; score: number }[];
+  /** Who reviewed under which brief. */
+  coverage?: { brief: string; reviewer: string; vendor: string }[];
+  /** The briefs that nobody covered, such as `security` or `security (part 2)`. */
+  uncovered?: string[];
+  /** The ids of the findings that are `undecided`. */
+  undecided?: string[];
+  /** The majors and blockers among the dropped, whose reviewers gave no true quote when asked again. */
+  unplaced?: Finding[];
+  /** The request's `unread`. */
+  unread?: string[];
 }
 
 /** A piece of what is reviewed. A finding's `file` is its name. */
@@ -77,6 +102,8 @@ export interface Motion {
   id: string;
   title: string;
   text: string;
+  /** Motions of one group stand together in each voter's order. */
+  group?: string;
 }
 
 /** `open` and `fixed` are accepted and in scope; `deferred` is accepted and out of scope; `declined` is not accepted. */
@@ -98,6 +125,8 @@ export interface ReviewFinding extends JudgedFinding {
   state: FindingState;
   /** Why it is still open although the fixer had it. */
   note?: string;
+  /** The fixer has worked on it, and no later round has seen that yet. */
+  unconfirmed?: true;
   /** Only under `--prove`, on an accepted correctness finding. */
   proof?: Proof;
 }
@@ -119,4 +148,4 @@ export type ReviewOutcome = {
   checks?: { command: string; passed: boolean; output: string; failed_before: boolean }[];
   /** What the fixers saw and left alone. */
   out_of_scope: { title: string; body: string; focus: Focus }[];
-};
+} & Pick<PanelResult, "coverage" | "uncovered" | "undecided" | "unplaced" | "unread">;

@@ -35,9 +35,14 @@ export function chooseReviewers(size: PanelSize, files: ChangedFile[] | undefine
   const briefOf = (name: Specialty): string => (own.find((one) => one.name === name)?.brief ?? BRIEFS[name]).trim();
   const seated = new Set<string>(seats.flat());
   return [
-    ...seats.map((seat) => ({ name: seat[0], brief: seat.map(briefOf).join("\n\n") })),
-    ...own.filter(({ name }) => !seated.has(name)),
+    ...seats.map((seat) => ({ name: seat[0], brief: seat.map(briefOf).join("\n\n"), covers: seat })),
+    ...own.filter(({ name }) => !seated.has(name)).map((one) => ({ ...one, ownSeat: true })),
   ];
+}
+
+/** How many reviewers a standard panel has even with a single model. */
+export function fewestReviewers(files: ChangedFile[] | undefined): number {
+  return shapeOf(files) === "standard" ? 2 : 1;
 }
 
 function shapeOf(files?: ChangedFile[]): "standard" | "small" | "prose" {

@@ -1,5 +1,5 @@
 import { FOCUSES, sha256, stands } from "larch/internal";
-import { type ReviewFinding, type ReviewOutcome, redact, type Severity } from "larch/plugin";
+import { type Finding, type ReviewFinding, type ReviewOutcome, redact, type Severity } from "larch/plugin";
 import { remarksOn } from "./summary.ts";
 
 const LEVELS: Record<Severity, string> = { blocker: "error", major: "error", minor: "warning", nit: "note" };
@@ -18,19 +18,22 @@ export function renderSarif({ findings, degraded }: ReviewOutcome, version: stri
 }
 
 function resultOf(finding: ReviewFinding): object {
-  const { id, title, body, file, line, quote, severity, focus, scope, proof } = finding;
-  const physicalLocation = {
-    artifactLocation: { uri: file.toWellFormed().split("/").map(encodeURIComponent).join("/"), uriBaseId: "%SRCROOT%" },
-    region: { startLine: line, snippet: { text: redact(quote) } },
-  };
+  const { id, title, body, file, quote, severity, focus, scope, proof, also } = finding;
   return {
     ruleId: focus,
     level: LEVELS[severity],
     message: sarifMessage([title, body, ...remarksOn(finding)].join("\n\n")),
-    locations: [{ physicalLocation }],
+    locations: [locationOf(finding)],
+    relatedLocations: also?.map((other, at) => ({ id: at + 1, ...locationOf(other) })),
     partialFingerprints: { "quoteHash/v1": sha256(`${file}\n${redact(quote).replace(/\s+/g, "")}`) },
     properties: { id, severity, scope, proof: proof?.status },
   };
+}
+
+function locationOf({ file, line, quote }: Finding): object {
+  const uri = file.toWellFormed().split("/").map(encodeURIComponent).join("/");
+  const region = { startLine: line, snippet: { text: redact(quote) } };
+  return { physicalLocation: { artifactLocation: { uri, uriBaseId: "%SRCROOT%" }, region } };
 }
 
 /** In a SARIF message, `[text](target)` is a link, and a brace that is not doubled is a placeholder. */
