@@ -1,8 +1,18 @@
 import type { ArgDef } from "citty";
 
 /** citty's arguments. A `string` flag or the last positional may also be `multiple`, and is then a list. */
-export type ArgumentDefinition = ArgDef & { multiple?: boolean };
+export type ArgumentDefinition = ArgDef & {
+  multiple?: boolean;
+  /** On a `multiple` positional: finds words that were most likely meant otherwise, which makes a usage error. */
+  slip?(words: string[], cwd: string): Slip | undefined;
+};
 export type ArgumentDefinitions = Record<string, ArgumentDefinition>;
+
+export interface Slip {
+  cause: string;
+  /** The words that were meant. */
+  instead: string[];
+}
 
 type Value<Definition> = Definition extends { type: "enum"; options: readonly (infer Option)[] } ? Option : string;
 

@@ -37,18 +37,13 @@ export function parseArguments(command: string, definitions: ArgumentDefinitions
   const all = Object.entries(definitions);
   const places = all.filter(([, { type }]) => type === "positional");
   const flags = new Map(all.flatMap((entry) => spellingsOf(...entry).map((spelling) => [spelling, entry] as const)));
-  const options = Object.fromEntries(
-    [...flags].map(
-      ([spelling, [, { type }]]) => [spelling, { type: type === "boolean" ? "boolean" : "string" }] as const,
-    ),
-  );
   const parsed = defaultsOf(definitions);
   const assign = (name: string, { multiple }: ArgumentDefinition, value: string): void => {
     if (multiple) (parsed[name] as string[]).push(value);
     else parsed[name] = value;
   };
 
-  for (const token of parseArgs({ args: argv, options, strict: false, tokens: true }).tokens) {
+  for (const token of tokensOf(definitions, argv)) {
     if (token.kind === "positional") {
       const place = places[0]?.[1].multiple ? places[0] : places.shift();
       if (!place)
@@ -58,7 +53,7 @@ export function parseArguments(command: string, definitions: ArgumentDefinitions
         );
       assign(...place, token.value);
     } else if (token.kind === "option") {
-      const negated = !flags.has(token.name) && options[token.name.replace(/^no-/, "")]?.type === "boolean";
+      const negated = !flags.has(token.name) && flags.get(token.name.replace(/^no-/, ""))?.[1].type === "boolean";
       const [name, definition] = flags.get(negated ? token.name.slice(3) : token.name) ?? [];
       if (name === undefined || !definition) {
         const known = all.flatMap(([own, { type, default: on }]) =>
@@ -85,6 +80,15 @@ export function parseArguments(command: string, definitions: ArgumentDefinitions
     }
   }
   return parsed;
+}
+
+type Tokens = NonNullable<ReturnType<typeof parseArgs<{ strict: false; tokens: true }>>["tokens"]>;
+
+export function tokensOf(definitions: ArgumentDefinitions, argv: string[]): Tokens {
+  const options = Object.entries(definitions).flatMap(([name, own]) =>
+    spellingsOf(name, own).map((one) => [one, { type: own.type === "boolean" ? "boolean" : "string" }] as const),
+  );
+  return parseArgs({ args: argv, options: Object.fromEntries(options), strict: false, tokens: true }).tokens;
 }
 
 /** Reads a flag such as `--rounds 3`. */
@@ -114,7 +118,7 @@ function parseDollars(written: string): number {
   throw usageError(`--budget cannot be "${excerpt(written, 40)}".`, "Give US dollars, such as 5 or 0.50.");
 }
 
-function spellingsOf(name: string, definition: ArgumentDefinition): string[] {
+export function spellingsOf(name: string, definition: ArgumentDefinition): string[] {
   return definition.type === "positional" ? [] : [name, ...[("alias" in definition && definition.alias) || []].flat()];
 }
 

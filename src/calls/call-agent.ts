@@ -90,8 +90,10 @@ async function askNextVendor<Reply>(job: Job<Reply>, state: Unanswered<Reply>): 
 
 async function ask<Reply>(job: Job<Reply>, state: Unanswered<Reply>, member: Member): Promise<CallState<Reply>> {
   const { session, key, call } = job;
+  const turn = await job.pacing.admit(call.role);
   const { note } = session.record;
-  await using tried = await tryVendor(job, key, { ...call, prompt: attemptPrompt(call, state, note) }, member);
+  const prompt = attemptPrompt(call, state, note);
+  await using tried = await tryVendor(job, key, { ...call, prompt }, member).finally(turn[Symbol.dispose]);
   const { outcome, refusals, facts, events } = tried;
   if (!("reply" in outcome)) return await recover(job, state, lossOf(member, tried), events);
   const next = answered(state, { answer: { reply: outcome.reply, vendor: member.name, key, facts }, refusals, note });

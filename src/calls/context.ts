@@ -1,6 +1,7 @@
 import type { Programs } from "../checks/programs.ts";
 import type { Session } from "../session/session.ts";
 import type { Trees } from "../trees/trees.ts";
+import type { Pacing } from "./pacing.ts";
 import type { Pool } from "./pool.ts";
 
 /** What an agent's call needs of its run. */
@@ -9,4 +10,5 @@ export interface CallContext {
   trees: Trees;
   programs: Programs;
   pool: Pool;
+  pacing: Pacing;
 }

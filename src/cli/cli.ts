@@ -52,10 +52,10 @@ async function dispatch(host: InnerHost, words: string[], wantsHelp: boolean): P
 async function help(host: InnerHost, words: string[]): Promise<Ending> {
   const name = words.find((word) => word !== "help" && !word.startsWith("-"));
   try {
-    const { renderCommandHelp, renderOverview } = await import("./help.ts");
+    const { renderCommandHelp, renderOverview, renderStart } = await import("./help.ts");
     const text =
       name === undefined
-        ? renderOverview(host.version, await host.registry.commands())
+        ? (words.length === 0 ? renderStart : renderOverview)(host.version, await host.registry.commands())
         : await renderCommandHelp((await resolveCommand(host, [name])).command);
     return endingOfResult({ command: "help" }, { outcome: "shown", message: text });
   } catch (error) {

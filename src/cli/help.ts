@@ -3,6 +3,23 @@ import type { Command, Listing, Skill } from "../api/index.ts";
 import { definitionsOf } from "../arguments/parse.ts";
 import { renderTable } from "../base/text.ts";
 
+const FIRST_COMMANDS = ["demo", "doctor", "review", "implement", "status", "resume"];
+
+/** What a bare `larch` shows. */
+export function renderStart(version: string, listings: Listing[]): string {
+  const rows = FIRST_COMMANDS.flatMap((first) =>
+    listings.filter(({ name }) => name === first).map(({ name, summary }) => [`  larch ${name}`, summary]),
+  );
+  return [
+    headline(version),
+    "",
+    "Start with these:",
+    renderTable(rows),
+    "",
+    "`larch --help` lists all commands, and `larch COMMAND --help` a command's flags.",
+  ].join("\n");
+}
+
 export function renderOverview(version: string, listings: Listing[]): string {
   const groups = Map.groupBy(listings, ({ group }) => group);
   groups.delete("internal");
@@ -12,7 +29,7 @@ export function renderOverview(version: string, listings: Listing[]): string {
     ...commands.map(({ name, summary }) => [`  ${name}`, summary]),
   ]);
   return [
-    `larch ${version}: takes an issue to a merged pull request with a confined team of coding agents`,
+    headline(version),
     "",
     "Usage: larch COMMAND [ARGUMENTS] [--json] [--quiet | --verbose]",
     renderTable(rows),
@@ -27,4 +44,8 @@ export async function renderCommandHelp(command: Command | Skill): Promise<strin
   const args: ArgsDef = Object.fromEntries(entries);
   const usage = await renderUsage({ meta: { name: `larch ${command.name}`, description: command.description }, args });
   return usage.replace(/ +$/gm, "").trimEnd();
+}
+
+function headline(version: string): string {
+  return `larch ${version}: takes an issue to a merged pull request with a confined team of coding agents`;
 }

@@ -1,13 +1,13 @@
 import type { Host } from "../api/index.ts";
 import { LarchError } from "../base/errors.ts";
 import { excerpt } from "../base/text.ts";
-import type { RunRecord } from "../store/types.ts";
+import { isResumable, type RunRecord } from "../store/types.ts";
 
 /** The argument that `findRun` reads. */
 export const RUN_ARGUMENT = {
   type: "positional",
   required: false,
-  description: "Its id, or the start of it; by default the newest one here",
+  description: "Its id, or the start of it; by default the one at hand here",
 } as const;
 
 const LIST_HINT = "`larch runs` lists them.";
@@ -15,8 +15,8 @@ const LIST_HINT = "`larch runs` lists them.";
 export async function findRun(host: Host, written?: string): Promise<RunRecord> {
   const store = await host.store();
   if (written === undefined) {
-    const [newest] = await runsHere(host, 1);
-    if (newest) return newest;
+    const record = runAtHand(await runsHere(host));
+    if (record) return record;
     throw new LarchError("NO_RUNS", "There is no run here yet.", "Start one, or see all with `larch runs --all`.");
   }
   const prefix = written.trim().toLowerCase();
@@ -33,4 +33,20 @@ export async function runsHere(host: Host, limit?: number): Promise<RunRecord[]>
   const [store, repository] = await Promise.all([host.store(), host.findRepository()]);
   const records = await store.list({ repository: repository?.commonDir });
   return records.filter(({ background }) => !background).slice(0, limit);
+}
+
+/**
+ * The run that a command without RUN means: one that is going on, or else the last that did any work. It is never a
+ * dry run, or a command that was refused before it began.
+ */
+export function runAtHand(newestFirst: RunRecord[]): RunRecord | undefined {
+  const hasWorked = ({ state, envelope }: RunRecord): boolean =>
+    isResumable(state) || state === "queued" || Boolean(envelope?.usage.calls || envelope?.branch);
+  const isDryRun = ({ input, state }: RunRecord): boolean => state === "done" && Object(input)["dry-run"] === true;
+  const records = newestFirst.filter((record) => !isDryRun(record)).sort((a, b) => b.updatedAt - a.updatedAt);
+  return (
+    newestFirst.find(({ state }) => state === "running") ??
+    records.find(hasWorked) ??
+    records.find(({ state }) => state !== "refused")
+  );
 }

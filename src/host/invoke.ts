@@ -1,6 +1,7 @@
 import type { Command, Host, Skill } from "../api/index.ts";
 import type { ArgumentDefinitions, Arguments } from "../arguments/definitions.ts";
 import { definitionsOf, parseArguments } from "../arguments/parse.ts";
+import { refuseSlips } from "../arguments/slips.ts";
 import { takeVerbosity } from "../arguments/verbosity.ts";
 import { hasCode, usageError } from "../base/errors.ts";
 import { type Ending, endingOfError, endingOfResult } from "../outcome/envelope.ts";
@@ -13,6 +14,7 @@ export async function invoke(host: InnerHost, argv: string[], id?: string): Prom
   try {
     const { command, rest } = await resolveCommand(host, argv);
     name = command.name;
+    refuseSlips(name, definitionsOf(command), rest, host.cwd);
     const { args, verbosity } = takeVerbosity(command.args, parseArguments(name, definitionsOf(command), rest), rest);
     using _ = verbosity && host.screen.setVerbosity(verbosity);
     if (command.kind === "skill") return await (await import("../run/start.ts")).start(host, command, args, id);

@@ -1,3 +1,4 @@
+export { pastCommits, renderPastCommit, unmergedDecisions } from "./beyond.ts";
 export { describeStored, hasScribe } from "./capture.ts";
 export { MAX_TOKENS, presentChain, renderDecision, stillBinds, TOKENS_FLAG } from "./chain.ts";
 export { checkDecisionText, createDecision, DECISION_LIMITS, parseRejected, rejectedInPlan } from "./decision.ts";

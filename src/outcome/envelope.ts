@@ -1,5 +1,6 @@
 import { sumUsage, type Usage } from "../agent/usage.ts";
-import { LarchError, messageOf, type Stall } from "../base/errors.ts";
+import { diskFault } from "../base/disk.ts";
+import { hasCode, LarchError, messageOf, type Stall } from "../base/errors.ts";
 import type { OpenGate } from "./gate.ts";
 
 /** What a command or skill returns. Its further fields go into the JSON envelope as they are. */
@@ -57,10 +58,13 @@ export function endingOfError(origin: Origin, thrown: unknown): Ending {
 }
 
 export function asLarchError(thrown: unknown, run?: string): LarchError {
+  const resume = run ? ` Try again with: larch resume ${run}` : "";
+  const isRaw = !(thrown instanceof LarchError) || thrown.code === "GIT_FAILED";
+  const fault = hasCode(thrown, "DISK_FULL", "NO_ACCESS") ? thrown : isRaw && diskFault(thrown);
+  if (fault) return new LarchError(fault.code, fault.message, fault.hint.replace(resume, "") + resume);
   if (thrown instanceof LarchError) return thrown;
   if (process.env.LARCH_DEBUG && thrown instanceof Error) console.error(thrown.stack);
   const message = `Unexpected error: ${messageOf(thrown).trim().replace(/\.$/, "")}.`;
   const hint = "Set LARCH_DEBUG=1 to see where it happened, and report it with `larch bug`.";
-  const resume = run ? ` Try again with: larch resume ${run}` : "";
   return new LarchError("INTERNAL_ERROR", message, hint + resume, { cause: thrown });
 }

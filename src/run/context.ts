@@ -1,4 +1,5 @@
 import type { CallContext } from "../calls/context.ts";
+import { openPacing } from "../calls/pacing.ts";
 import { openPool } from "../calls/pool.ts";
 import { openPrograms } from "../checks/programs.ts";
 import type { CheckContext } from "../checks/verify.ts";
@@ -10,5 +11,12 @@ export type Context = CallContext & CheckContext;
 
 export function createContext(session: Session): Context {
   const trees = openTrees(session);
-  return { session, trees, programs: openPrograms(session, trees), pool: openPool(session), baselines: new Map() };
+  return {
+    session,
+    trees,
+    programs: openPrograms(session, trees),
+    pool: openPool(session),
+    pacing: openPacing(session),
+    baselines: new Map(),
+  };
 }

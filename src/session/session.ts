@@ -15,7 +15,7 @@ export interface Session {
   /** Fires on Ctrl-C, and when the journal can no longer be written. */
   signal: AbortSignal;
   /** Of all sessions so far. */
-  calls: CallUsage[];
+  calls: (CallUsage & { role: string; ok: boolean })[];
   refusals: Refusal[];
   /** What the envelope carries however the session ends. */
   reported: Record<string, unknown>;
@@ -39,13 +39,13 @@ export async function openSession(host: InnerHost, record: RunRecord, lease: Lea
   const store = await host.store();
   const broken = new AbortController();
   const signal = AbortSignal.any([host.signal, broken.signal]);
-  const calls: CallUsage[] = [];
+  const calls: Session["calls"] = [];
   const refusals: Refusal[] = [];
   const said = new Set<string>();
   let appended = Promise.resolve();
 
   const count = (event: RunEvent): void => {
-    if (event.type === "call_end") calls.push(event.usage);
+    if (event.type === "call_end") calls.push({ ...event.usage, role: event.role, ok: event.outcome === "ok" });
     if (event.type === "refusal") refusals.push(event.refusal);
   };
   const observe = (event: RunEvent): void => {

@@ -5,10 +5,11 @@ import { LarchError, messageOf, refusal } from "../base/errors.ts";
 import { isLocked, lock, tryLock } from "../base/lock.ts";
 import { sha256 } from "../base/text.ts";
 import { claimLost } from "../outcome/parking.ts";
+import { explaining, storeFault, storePath } from "./faults.ts";
 import type { Lease, RunEvent, RunRecord, RunStore } from "./types.ts";
 
 /** The store's version is the number of these that have run. A released one is never edited: add another. */
-const MIGRATIONS = [
+export const MIGRATIONS = [
   `CREATE TABLE runs (id TEXT PRIMARY KEY, epoch INTEGER NOT NULL, pause INTEGER NOT NULL, record TEXT NOT NULL);
    CREATE INDEX runs_by_repository ON runs (record ->> 'repository', record ->> 'createdAt');
    CREATE TABLE steps (run TEXT NOT NULL, key TEXT NOT NULL, step TEXT NOT NULL, PRIMARY KEY (run, key));
@@ -58,7 +59,7 @@ export async function openSqliteStore(state: string): Promise<RunStore> {
       const sql = "INSERT INTO events (run, at, type, event) VALUES (?, ?, ?, ?)";
       rows(sql, id, Date.now(), event.type, JSON.stringify(event));
     };
-    return {
+    return explaining<Lease>(state, {
       update: (patch) =>
         write(true, () => {
           const record = { ...stored(id), updatedAt: Date.now(), ...patch };
@@ -72,13 +73,13 @@ export async function openSqliteStore(state: string): Promise<RunStore> {
       append: (event) => write(false, () => append(event)),
       pauseRequested: async () => rows("SELECT 1 FROM runs WHERE id = ? AND pause", id).length > 0,
       release: async () => held[Symbol.dispose](),
-    };
+    });
   };
 
   const epochAfter = (sql: string, ...values: string[]): number | undefined =>
     rows<{ epoch: number }>(`${sql} RETURNING epoch`, ...values)[0]?.epoch;
 
-  return {
+  return explaining<RunStore>(state, {
     create: async (record) =>
       hold(record.id, () => epochAfter("INSERT INTO runs VALUES (?, 1, 0, ?)", record.id, JSON.stringify(record))),
     claim: async (id) => hold(id, () => epochAfter("UPDATE runs SET epoch = epoch + 1, pause = 0 WHERE id = ?", id)),
@@ -112,11 +113,11 @@ export async function openSqliteStore(state: string): Promise<RunStore> {
       const held = await lock([lockOf(`turn-${sha256(name).slice(0, 16)}`)], signal);
       return { [Symbol.asyncDispose]: async () => held[Symbol.dispose]() };
     },
-  };
+  });
 }
 
 async function openDatabase(state: string): Promise<Database> {
-  const path = join(state, "larch.db");
+  const path = storePath(state);
   try {
     mkdirSync(state, { recursive: true, mode: 0o700 });
     const db = new Database(path);
@@ -137,6 +138,9 @@ async function openDatabase(state: string): Promise<Database> {
     return db;
   } catch (error) {
     if (error instanceof LarchError) throw error;
+    const fault = storeFault(state, error);
+    // Whatever the cause, scripts know a store that does not open by this code.
+    if (fault) throw new LarchError("STORE_UNREADABLE", fault.message, fault.hint);
     const hint = "Check its permissions and the disk, or set LARCH_HOME to another folder.";
     throw new LarchError("STORE_UNREADABLE", `Cannot open the run store ${path}: ${messageOf(error)}.`, hint);
   }

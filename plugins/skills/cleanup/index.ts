@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { runDir } from "larch/internal";
-import { defineCommand, excerpt, type Host, plural } from "larch/plugin";
+import { defineCommand, excerpt, type Host, plural, usageError } from "larch/plugin";
 import { schedule } from "./schedule.ts";
 import { type Sweep, sweepRun, tooRecent } from "./sweep.ts";
 
@@ -11,6 +11,11 @@ export default defineCommand({
   name: "cleanup",
   description: "Remove the worktrees, snapshots and scratch of idle runs, in every repository. Cost history stays",
   args: {
+    run: {
+      type: "positional",
+      required: false,
+      description: "Only this run, however recent: its id, or the start of it",
+    },
     "dry-run": { type: "boolean", description: "Say what would happen, and change nothing" },
     schedule: {
       type: "enum",
@@ -20,7 +25,10 @@ export default defineCommand({
   },
 
   async run(host, args) {
-    const [days, dryRun] = [retentionDays(host), args["dry-run"]];
+    if (args.run !== undefined && args.schedule)
+      throw usageError("--schedule applies to all runs.", "Drop it, or the run.");
+    const named = args.run === undefined ? undefined : (await host.findRun(args.run)).id;
+    const [days, dryRun] = [named ? 0 : retentionDays(host), args["dry-run"]];
     if (args.schedule) return schedule(host, args.schedule, days, dryRun);
 
     const sweep: Sweep = { days, dryRun, removed: [], kept: [] };
@@ -29,7 +37,7 @@ export default defineCommand({
     if (stats?.isSymbolicLink()) sweep.kept.push({ run: null, path: runs, reason: "it is a symlink" });
     for (const id of stats?.isDirectory() ? readdirSync(runs).sort() : []) {
       host.signal.throwIfAborted();
-      await sweepRun(host, id, sweep);
+      if (named === undefined || id === named) await sweepRun(host, id, sweep);
     }
 
     const { removed, kept } = sweep;

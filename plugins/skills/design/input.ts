@@ -10,6 +10,7 @@ import {
   refusal,
   usageError,
 } from "larch/plugin";
+import { slipInIdea } from "./slip.ts";
 
 const MAX_IDEA = 30_000;
 
@@ -19,6 +20,7 @@ export const args = {
     multiple: true,
     required: false,
     description: "An issue's number or URL, or an idea in words",
+    slip: slipInIdea,
   },
   out: { type: "string", valueHint: "FILE", description: "Write the plan to this file, and nothing to GitHub" },
   brainstorm: { type: "boolean", description: "Explore other directions with you before the outline" },

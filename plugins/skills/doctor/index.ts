@@ -1,15 +1,21 @@
 import { defineCommand, plural, renderTable } from "larch/plugin";
 import { type Check, checkConfig, checkGit, checkNames, checkRepository, checkVendors } from "./checks.ts";
 import { checkSandbox } from "./self-test.ts";
+import { checkStore, mendStore } from "./store.ts";
 
 const LABELS = { ok: "ok", note: "--", problem: "FAIL" };
 
 export default defineCommand({
   name: "doctor",
-  description: "Check git, the configuration, the sandbox and each vendor, and say how to mend what is wrong",
+  description:
+    "Check git, the configuration, the run store, the sandbox and each vendor, and say how to mend what is wrong",
+  args: {
+    "repair-store": { type: "boolean", description: "Set a damaged run store aside, and keep what can be read" },
+  },
 
-  async run(host) {
-    const examinations = [checkGit, checkRepository, checkConfig, checkNames, checkSandbox, checkVendors];
+  async run(host, args) {
+    if (args["repair-store"]) return mendStore(host);
+    const examinations = [checkGit, checkRepository, checkConfig, checkNames, checkSandbox, checkStore, checkVendors];
     const checks = (await Promise.all(examinations.map((examine) => examine(host)))).flat();
     const problems = checks.filter((check) => check.status === "problem");
     const names = problems.map((check) => check.name);

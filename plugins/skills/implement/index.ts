@@ -3,6 +3,7 @@ import { defineSkill, type Result, type Run } from "larch/plugin";
 import { build } from "./build.ts";
 import { implementIssue } from "./issue.ts";
 import { ship } from "./shipping.ts";
+import { slipInTasks } from "./slip.ts";
 import { summarise } from "./summary.ts";
 import { readTasks } from "./task.ts";
 import { openTree } from "./tree.ts";
@@ -19,6 +20,7 @@ export default defineSkill({
       multiple: true,
       required: false,
       description: "What to do, in quotes, or an issue; each is a run",
+      slip: slipInTasks,
     },
     plan: { type: "string", valueHint: "FILE", description: "Read the task from a plan file" },
     continue: { type: "string", valueHint: "RUN", description: "Add to the branch of a finished run" },

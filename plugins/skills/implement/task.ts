@@ -50,9 +50,6 @@ async function readTexts(host: Host, { tasks, plan }: Given): Promise<string[]> 
   const example = 'Say what to do, as in: larch implement "add a --dry-run flag"';
   if (plan !== undefined && tasks.length > 0)
     throw usageError("A task and --plan do not go together.", "Give one of them.");
-  if (tasks.length > 2 && tasks.filter((task) => /^\p{L}{2,}$/u.test(task)).length > 2) {
-    throw usageError(`These would be ${tasks.length} tasks, most of them one word long.`, "Put each task in quotes.");
-  }
   if (tasks.some((task) => Buffer.byteLength(task) > MAX_TASK_BYTES)) throw tooLarge("The task", MAX_TASK_BYTES);
   const written = plan === undefined ? tasks : [await readUserFile(resolve(host.cwd, plan), "plan", MAX_PLAN_BYTES)];
   const texts = written.map((text) => normaliseText(text).trim());

@@ -2,6 +2,7 @@ import { findOpenIssue } from "larch/internal";
 import { defineSkill, type FiledIssue, type Host, plural, type Result, type Run, redact } from "larch/plugin";
 import { readDrafts, withTitlePrefix } from "./drafts.ts";
 import { type Duplicate, findDuplicates } from "./duplicates.ts";
+import { slipInText } from "./slip.ts";
 import type { Draft } from "./types.ts";
 
 interface Input {
@@ -31,6 +32,7 @@ export default defineSkill({
       multiple: true,
       required: false,
       description: "The issue; its first line is the title",
+      slip: slipInText,
     },
     "body-file": {
       type: "string",

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { describeEvent, printable, RUN_ARGUMENT, runsHere } from "larch/internal";
+import { describeEvent, printable, RUN_ARGUMENT } from "larch/internal";
 import { defineCommand, plural, type StoredEvent } from "larch/plugin";
 
 const POLL_MS = 200;
@@ -13,8 +13,7 @@ export default defineCommand({
   },
 
   async run(host, args) {
-    const wanted = args.run ?? (await runsHere(host)).find(({ state }) => state === "running")?.id;
-    const [{ id }, store] = await Promise.all([host.findRun(wanted), host.store()]);
+    const [{ id }, store] = await Promise.all([host.findRun(args.run), host.store()]);
     const events: StoredEvent[] = [];
     for (let after = 0; ; await sleep(POLL_MS, undefined, { signal: host.signal })) {
       // The state is read first, so that the last events of a run that ends now are not missed.

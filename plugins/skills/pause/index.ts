@@ -5,7 +5,10 @@ export default defineCommand({
   name: "pause",
   description: "Park a run once the agents now at work have finished",
   args: {
-    run: { ...RUN_ARGUMENT, description: `${RUN_ARGUMENT.description} that has not ended` },
+    run: {
+      ...RUN_ARGUMENT,
+      description: "Its id, or the start of it; by default the newest one here that has not ended",
+    },
   },
 
   async run(host, args) {

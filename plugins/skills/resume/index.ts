@@ -5,7 +5,7 @@ export default defineCommand({
   name: "resume",
   description: "Go on with a run that is waiting, stalled, paused or was interrupted. No finished call is repeated",
   args: {
-    run: RUN_ARGUMENT,
+    run: { ...RUN_ARGUMENT, description: "Its id, or the start of it; by default the newest parked one here" },
     answer: { type: "string", valueHint: "CHOICE", description: "Your answer to the gate that it waits at" },
     note: { type: "string", valueHint: "TEXT", description: "Your words, for the next agent" },
     here: { type: "boolean", description: "Go on in this folder, where the repository has moved" },

@@ -1,4 +1,4 @@
-import { RUN_ARGUMENT, runsHere } from "larch/internal";
+import { RUN_ARGUMENT, runAtHand, runsHere } from "larch/internal";
 import { defineCommand, plural } from "larch/plugin";
 import { progressOf, renderProgress } from "./progress.ts";
 import { markSeen, renderUnseen, unseenFindings } from "./security.ts";
@@ -14,7 +14,7 @@ export default defineCommand({
   async run(host, args) {
     const store = await host.store();
     const records = args.run === undefined ? await runsHere(host) : [await host.findRun(args.run)];
-    const record = records.find(({ state }) => state === "running") ?? records[0];
+    const record = args.run === undefined ? runAtHand(records) : records[0];
     if (!record) return { outcome: "none", message: "There is no run here yet.", security_findings: [] };
 
     const progress = await progressOf(store, record);

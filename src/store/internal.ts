@@ -1,0 +1,3 @@
+export { freeBytes } from "../base/disk.ts";
+export { unwritable } from "./faults.ts";
+export { examineStore, repairStore } from "./repair.ts";
