@@ -13,6 +13,7 @@ import type { Session } from "../session/session.ts";
 import { describeRefusal } from "../store/describe-event.ts";
 import { copyIgnoredFiles } from "../trees/copy.ts";
 import type { Trees } from "../trees/trees.ts";
+import { LOG_BYTES, readCheck } from "./reading.ts";
 import { findCommands, type RepositoryCommands } from "./repository-commands.ts";
 
 /** The repository's own programs, run in the sandbox: `setup`, checks and commit hooks. */
@@ -61,12 +62,14 @@ export function openPrograms(session: Session, trees: Trees): Programs {
 
   const shell = async (key: string, tree: Tree, command: string, grants?: Grants) => {
     const argv = ["/bin/sh", "-c", `exec 2>&1\n${command}`];
-    const result = await spawn(key, tree, { argv, env: { CI: "true" }, keepBytes: KEEP_BYTES }, "write", grants);
+    const result = await spawn(key, tree, { argv, env: { CI: "true" }, keepBytes: LOG_BYTES }, "write", grants);
     const timedOut = result.ended === "timeout" ? ["It was ended at the limit [limits] check_minutes."] : [];
-    const said = [result.stdout + result.stderr, ...timedOut].join("\n").replaceAll(`${tree.path}/`, "");
+    const said = [(result.stdout + result.stderr).slice(-KEEP_BYTES), ...timedOut]
+      .join("\n")
+      .replaceAll(`${tree.path}/`, "");
     const refused = result.status === 0 ? [] : result.refusals.slice(0, 10).map(describeRefusal);
     const output = tailOf([said.replaceAll(tree.path, "."), ...refused].join("\n"), OUTPUT_CHARACTERS);
-    return { command, passed: result.status === 0, output, refusals: result.refusals };
+    return { command, passed: result.status === 0, output, refusals: result.refusals, result };
   };
 
   /** Many an install script sets up git hooks, so `setup` gets a git directory that it may write and nobody keeps. */
@@ -121,8 +124,9 @@ export function openPrograms(session: Session, trees: Trees): Programs {
     },
     async check(key, tree, command) {
       session.info(`Checking: ${command}`);
-      const { passed, output } = await shell(key, tree, command);
-      return { command, passed, output };
+      const occasion = { command, folder: tree.path, logs: await trees.logs(), began: Date.now() };
+      const { passed, output, result } = await shell(key, tree, command);
+      return { command, passed, output, ...(await readCheck(result, occasion)) };
     },
     async commit(key, tree, message, globs) {
       await prepare(key, tree);

@@ -1,110 +1,103 @@
-import type { CheckReport, CheckResult, Run, Tree, VerifyOptions } from "../api/index.ts";
-import { hasCode } from "../base/errors.ts";
-import { sha256 } from "../base/text.ts";
-import { renderPrompt, untrusted } from "../safety/prompt.ts";
-import type { Session } from "../session/session.ts";
-import type { Programs } from "./programs.ts";
-import repairPrompt from "./prompts/repair.md" with { type: "text" };
+import type { CheckReport, Run } from "../api/index.ts";
+import type { Stall } from "../base/errors.ts";
+import { excerpt } from "../base/text.ts";
+import { commandsFor } from "./commands.ts";
+import type { Verification } from "./job.ts";
+import { type Judged, judgeCheck } from "./judge.ts";
+import { type KnownFailures, noteFailure, readKnownFailures, signatureOf } from "./known-failures.ts";
+import { repair } from "./repair.ts";
 
-/** What `verify` needs of its run. */
-export interface CheckContext {
-  session: Session;
-  programs: Programs;
-  /** What each check gave before the change, by commit and command. */
-  baselines: Map<string, Promise<CheckResult | undefined>>;
+interface Start {
+  commands: string[];
+  known: KnownFailures;
+  /** Whether the user has left words for the next agent, which make an explained failure worth another try. */
+  isSteered: boolean;
 }
-
-interface Verification extends VerifyOptions {
-  context: CheckContext;
-  /** The run without a scope: what a check gave before the change is found once for all of it. */
-  root: Run;
-  tree: Tree;
-  goal: string;
-}
-
-type Judged = CheckReport & { before?: string };
 
 const MAX_REPAIRS = 3;
 
+/** Runs the checks and has the repairer mend what the change broke, until none is broken. Stalls while one is. */
 export async function verify(run: Run, job: Verification): Promise<CheckReport[]> {
-  const { context, tree, goal, also = [] } = job;
-  const own = await run.step("commands", async () => (await context.programs.commandsOf(tree)).checks);
-  if (own.length === 0) context.session.once("warn", "No checks were found. Name them under `checks` in larch.toml.");
+  const looked = new Set<string>();
   let repairs = 0;
 
-  for (let round = 1; ; round++) {
-    const judged: Judged[] = [];
-    for (const result of await run.checks(`checks-${round}`, tree, [...new Set([...own, ...also])])) {
-      const before = result.passed || also.includes(result.command) ? undefined : await baseline(job, result.command);
-      judged.push({ ...result, failed_before: before?.passed === false, before: before?.output });
-    }
-    const checks = judged.map(({ before: _, ...report }) => report);
-    const broken = judged.filter(({ passed, failed_before }) => !passed && !failed_before);
-    // A check that was red can hide a new failure, so other output than before earns it one look.
-    const worse = judged.filter(
-      ({ failed_before, output, before = "" }) => failed_before && round === 1 && !alike(output, before),
-    );
-    if (broken.length + worse.length === 0) return checks;
+  for (let count = 1; ; count++) {
+    const round = run.scope(`round-${count}`);
+    const { commands, known, isSteered } = await round.step("start", () => start(round, job));
+    const mayRepair = job.repair !== false && repairs < MAX_REPAIRS;
+    // A red check that only prints something else gets one look.
+    const needsRepairer = ({ standing, explanation, command }: Judged): boolean =>
+      standing === "broken"
+        ? !explanation || isSteered
+        : standing === "unclear" && !explanation && !looked.has(command);
 
-    if (repairs < MAX_REPAIRS) {
-      const failures = [...broken, ...worse].map(renderFailure).join("\n\n");
-      const prompt = renderPrompt(repairPrompt, { base: tree.base, goal: untrusted("purpose", goal), failures });
-      const { commit, reply } = await run.change(`repair-${round}`, {
-        role: "repairer",
-        tree,
-        prompt,
-        protected: job.protected,
-      });
-      repairs = reply.status === "bailed" ? MAX_REPAIRS : repairs + 1;
-      if (commit === undefined && broken.length === 0) return checks;
-      continue;
+    const judged: Judged[] = [];
+    for (const [at, command] of commands.entries()) {
+      const check = await judgeCheck(round.scope(`check-${at + 1}`), job, command, known);
+      if (!check.passed) check.explanation = known[signatureOf(check)] || undefined;
+      judged.push(check);
+      if (check.standing === "broken" && (job.commit !== undefined || (mayRepair && needsRepairer(check)))) break;
     }
-    await run.stall(`red-${round}`, {
-      class: "checks",
-      code: "CHECKS_FAILED",
-      cause: `The repairer could not make ${broken.map(({ command }) => `\`${command}\``).join(" and ")} pass.`,
-      hint: `Steer it with --note TEXT${tree.branch && !run.options.queued ? `, or commit a fix to ${tree.branch}` : ""}.`,
-      tail: broken[0]?.output,
-      fields: { checks },
-    });
+    const broken = judged.filter(({ standing }) => standing === "broken");
+    const troubles = mayRepair ? judged.filter(needsRepairer) : [];
+
+    if (troubles.length > 0) {
+      const { commit, reply } = await repair(round, job, troubles);
+      const gaveUp = reply.status === "bailed";
+      repairs = gaveUp ? MAX_REPAIRS : repairs + 1;
+      for (const { command, standing } of troubles) if (standing === "unclear") looked.add(command);
+      if (commit) continue;
+      const explained = troubles.filter(({ standing }) => gaveUp || standing === "unclear");
+      await explain(round, explained, reply.summary);
+      if (broken.length > 0) continue;
+    }
+    if (broken.length === 0 || job.repair === false) return judged.map(reportOf);
+    await round.stall("red", stallFor(run, job, broken, judged));
     repairs = 0;
   }
 }
 
-/** In a tree of its own, since an agent may have left anything among the ignored files of this one. */
-function baseline({ context, root, tree }: Verification, command: string): Promise<CheckResult | undefined> {
-  const name = `baseline/${sha256(`${tree.base} ${command}`).slice(0, 8)}`;
-  const find = async (): Promise<CheckResult | undefined> => {
-    root.info(`\`${command}\` fails. Trying it without the change.`);
-    const before = await root.snapshot(`${name}/before`, tree.base);
-    try {
-      await root.setUp(before);
-      return (await root.checks(`${name}/checks`, before, [command]))[0];
-    } catch (error) {
-      if (hasCode(error, "SETUP_FAILED")) return undefined;
-      throw error;
-    } finally {
-      await root.discard(before);
-    }
+async function start(run: Run, job: Verification): Promise<Start> {
+  const { context, tree, also = [] } = job;
+  // This takes up what the user has committed to the branch meanwhile.
+  await context.trees.folderOf(tree).sync();
+  const own = await commandsFor(job);
+  if (own.length === 0) context.session.once("warn", "No checks were found. Name them under `checks` in larch.toml.");
+  return {
+    commands: [...new Set([...own, ...also])],
+    known: await readKnownFailures(run),
+    isSteered: context.session.record.note !== undefined,
   };
-  return context.baselines.getOrInsertComputed(name, () => root.step(name, find));
 }
 
-/** Apart from times and the order of lines. */
-function alike(a: string, b: string): boolean {
-  const shape = (output: string): string =>
-    output
-      .replace(/[\d.]+/g, "0")
-      .split("\n")
-      .sort()
-      .join("\n");
-  return shape(a) === shape(b);
+async function explain(run: Run, checks: Judged[], summary: string): Promise<void> {
+  if (checks.length === 0) return;
+  const explanation = excerpt(summary, 1000) || "It gave no reason.";
+  for (const check of checks) check.explanation = explanation;
+  await run.step("explained", () => {
+    for (const check of checks) noteFailure(run, check, explanation);
+  });
 }
 
-function renderFailure({ command, output, failed_before, before = "" }: Judged): string {
-  const now = untrusted("failing check", `$ ${command}\n${output}`);
-  if (!failed_before) return now;
-  const advice =
-    "That check also failed before the change, as shown next. Mend only what the change added, if anything.";
-  return `${now}\n${advice}\n${untrusted("before the change", before)}`;
+function reportOf({ before: _, log: __, digest: ___, failure_count: ____, ...report }: Judged): CheckReport {
+  return report;
+}
+
+function stallFor(run: Run, { tree }: Verification, broken: Judged[], judged: Judged[]): Stall {
+  const commands = broken.map(({ command }) => `\`${command}\``).join(" and ");
+  const names = broken.flatMap(({ new_failures = [] }) => new_failures).join(", ");
+  const explanation = broken.find((check) => check.explanation)?.explanation;
+  const cause = [
+    `The repairer could not make ${commands} pass.`,
+    names && `Failing only with the change: ${excerpt(names, 300)}.`,
+    explanation && `It says: ${explanation}`,
+  ];
+  return {
+    class: "checks",
+    code: "CHECKS_FAILED",
+    cause: cause.filter(Boolean).join(" "),
+    hint: `Steer it with --note TEXT${tree.branch && !run.options.queued ? `, or commit a fix to ${tree.branch}` : ""}.`,
+    tail: broken[0]?.output,
+    fields: { checks: judged.map(reportOf) },
+  };
 }

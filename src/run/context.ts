@@ -1,8 +1,8 @@
 import type { CallContext } from "../calls/context.ts";
 import { openPacing } from "../calls/pacing.ts";
 import { openPool } from "../calls/pool.ts";
+import type { CheckContext } from "../checks/job.ts";
 import { openPrograms } from "../checks/programs.ts";
-import type { CheckContext } from "../checks/verify.ts";
 import type { Session } from "../session/session.ts";
 import { openTrees } from "../trees/trees.ts";
 

@@ -137,7 +137,8 @@ export function createRun(context: Context, skill: Skill, prefix = ""): Run {
     },
     async verify(name, tree, goal, options = {}) {
       await journal.enter(`${keyOf(name)}/`, partOfRoutine("verify", { tree, goal, ...options }));
-      return verify(scope(name), { context, root: createRun(context, skill), tree, goal, ...options });
+      const { base = tree.base } = options;
+      return verify(scope(name), { context, root: createRun(context, skill), tree, goal, ...options, base });
     },
     async reset(name, tree, state) {
       const folder = trees.folderOf(tree);
@@ -145,7 +146,7 @@ export function createRun(context: Context, skill: Skill, prefix = ""): Run {
       await folder.settleBranch();
     },
     async discard(tree, { branch } = {}) {
-      await trees.folderOf(tree).remove();
+      await trees.remove(tree);
       if (branch && tree.branch) await (await host.repository()).deleteRef(`refs/heads/${tree.branch}`);
     },
     wait: session.wait,

@@ -21,6 +21,12 @@ export interface Scratch extends AsyncDisposable {
 export interface Trees {
   worktree(key: string, branch: string, options: { from?: string; existing?: boolean }): Promise<Tree>;
   snapshot(key: string, commit?: string): Promise<Tree>;
+  /** Where this tree's checks run. No agent gets it, and it lasts through the run, so builds in it stay incremental. */
+  benchOf(tree: Tree): Promise<Tree>;
+  /** Deletes the tree's folder, and that of its bench. */
+  remove(tree: Tree): Promise<void>;
+  /** The folder for the whole output of checks, which writers can read. */
+  logs(): Promise<string>;
   folderOf(tree: Tree): TreeFolder;
   scratch(): Promise<Scratch>;
   /** The user's checkouts, which no agent may write. */
@@ -33,12 +39,18 @@ export interface Trees {
 export function openTrees(session: Session): Trees {
   const { host, journal, record } = session;
   const folders = new Map<string, TreeFolder>();
+  const benches = new Map<string, Promise<Tree>>();
   const checkouts = lazy(async () => (await (await host.findRepository())?.checkouts()) ?? []);
   const home = lazy(() => {
     const dir = runDir(host.dirs, record.id);
     mkdirSync(join(dir, "scratch"), { recursive: true, mode: 0o700 });
     writeFileSync(join(dir, "larch-run.json"), `${JSON.stringify({ version: 1, run: record.id })}\n`);
     return realpathSync(dir);
+  });
+  const logs = lazy(async () => {
+    const dir = join(await home(), "logs");
+    mkdirSync(dir, { recursive: true });
+    return dir;
   });
   const named = lazy(async () => namedPathsOf(session, await home()));
 
@@ -93,6 +105,13 @@ export function openTrees(session: Session): Trees {
         base: await (commit ? commitOf(commit) : (await host.repository()).snapshot()),
       }));
     },
+    benchOf: ({ name, base }) =>
+      benches.getOrInsertComputed(name, () => create(`bench/${name}/checks`, async () => ({ base }))),
+    async remove(tree) {
+      const bench = await benches.get(tree.name);
+      await Promise.all([tree, ...(bench ? [bench] : [])].map((one) => folderOf(one).remove()));
+    },
+    logs,
     folderOf,
     async scratch() {
       const path = await mkdtemp(join(await home(), "scratch", "call-"));
@@ -111,7 +130,7 @@ export function openTrees(session: Session): Trees {
         cache,
         checkouts: await checkouts(),
         named: await named(),
-        grants: { read: readable },
+        grants: { read: access === "write" ? [...readable, await logs()] : readable },
       };
     },
     idle: async () => void (await Promise.all(folders.values().map((folder) => folder.idle()))),
