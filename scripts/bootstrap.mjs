@@ -29,6 +29,10 @@ const TASKS = {
     prepareBinary({ dev: true });
     step(findBun(), ["scripts/reference.ts"]);
   },
+  prices() {
+    installDependencies({ dev: true });
+    step(findBun(), ["scripts/prices.ts"]);
+  },
   release() {
     installDependencies({ dev: false });
     handOver(findBun(), ["scripts/release.ts", ...args]);

@@ -1,7 +1,10 @@
 import { expect, test } from "bun:test";
+import { readFileSync } from "node:fs";
+import { calcPrice } from "@pydantic/genai-prices";
 import fc from "fast-check";
 import claude from "../../plugins/vendors/claude/index.ts";
 import codex from "../../plugins/vendors/codex/index.ts";
+import { PRICE_TABLE, renderPriceTable } from "../../scripts/prices.ts";
 import { classifyFailure, failureInText } from "../../src/agent/failure.ts";
 import { priceCall, worstCasePrice } from "../../src/agent/prices.ts";
 import { resetTimeIn } from "../../src/agent/reset-time.ts";
@@ -67,8 +70,26 @@ test("each kind of token has its own price, the user's table wins, and an unknow
   expect(priceCall("gpt-6.3-astra", usage, {})).toBeCloseTo(8 + 0.8 + 30 + 160);
   expect(priceCall("GPT-5.4 Mini", usage, {})).toBe(priceCall("gpt-5.4-mini-2026-03-17", usage, {}) ?? Number.NaN);
   expect(priceCall("gpt-5.4", usage, { "gpt-5.4": { input: 1, output: 2 } })).toBe(14);
-  for (const model of ["gpt-5.4-pro", "constructor", undefined]) expect(priceCall(model, usage, {})).toBeNull();
+  for (const model of ["gpt-5.4-max", "claude-opus-4-59", "constructor", undefined])
+    expect(priceCall(model, usage, {})).toBeNull();
   expect(worstCasePrice(usage)).toBeGreaterThan(8 + 0.8 + 30 + 160);
+});
+
+test("the price table is what `npm run prices` makes of the data set, and agrees with the data set's own sums", () => {
+  const text = readFileSync(PRICE_TABLE, "utf8");
+  expect(text).toBe(renderPriceTable(JSON.parse(text).day));
+  const usage = { fresh_input_tokens: 1000, cached_input_tokens: 2000, cache_write_tokens: 0, output_tokens: 400 };
+  const theirs = { input_tokens: 3000, cache_read_tokens: 2000, output_tokens: 400 };
+  for (const [providerId, model] of [
+    ["anthropic", "claude-sonnet-4-5-20250929"],
+    ["openai", "gpt-5.3-codex"],
+    ["google", "gemini-2.5-pro"],
+    ["cursor", "composer-2.5"],
+    ["openrouter", "qwen/qwen3-coder"],
+    ["aws", "us.anthropic.claude-sonnet-5"],
+  ]) {
+    expect(priceCall(model, usage, {})).toBeCloseTo(calcPrice(theirs, model, { providerId })?.total_price ?? -1, 8);
+  }
 });
 
 const [KEY, REMOTE] = [{ ANTHROPIC_API_KEY: "k", OPENAI_API_KEY: "k" }, "https://gateway.example/v1"];
