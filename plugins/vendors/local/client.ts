@@ -1,7 +1,7 @@
 import { classifyFailure, excerpt, messageOf, type VendorFailure } from "larch/plugin";
 import OpenAI, { APIConnectionError, APIError, APIUserAbortError } from "openai";
 import * as v from "valibot";
-import type { Server } from "./settings.ts";
+import { fetchFrom, type Server } from "./settings.ts";
 
 export type Message = OpenAI.ChatCompletionMessageParam;
 export type ToolDefinition = OpenAI.ChatCompletionTool;
@@ -13,20 +13,29 @@ const NO_TIMEOUT_MS = 2 ** 31 - 1;
 
 /** Without a reasoning parser, servers leave these before the reply. Some chat templates put the first tag in the prompt. */
 const THOUGHTS = /^\s*<think>.*?<\/think>|^(?:(?!<think>).)*?\n<\/think>\n/s;
-/** In the words of llama.cpp and of vLLM. */
-const CONTEXT_OVERFLOW = /available context size|maximum context length/i;
+/** In the words of llama.cpp, for one request and for its shared slots, of vLLM and of LM Studio. */
+const CONTEXT_OVERFLOW =
+  /available context size|context size has been exceeded|maximum context length|context length of only/i;
+
+const THOUGHT_FIELDS = /^(?:reasoning|thinking)|^extra_content$/;
 
 const Tokens = v.fallback(v.pipe(v.number(), v.finite(), v.minValue(0)), 0);
 
 const ToolCall = v.fallback(
-  v.object({ function: v.object({ name: v.string(), arguments: v.optional(v.unknown()) }) }),
+  v.object({
+    id: v.fallback(v.optional(v.string()), undefined),
+    function: v.object({ name: v.string(), arguments: v.optional(v.unknown()) }),
+    /** Gemini's signature of its thoughts. */
+    extra_content: v.optional(v.unknown()),
+  }),
   { function: { name: "" } },
 );
 
 const Completion = v.object({
   choices: v.looseTuple([
     v.object({
-      message: v.object({ content: v.nullish(v.string(), ""), tool_calls: v.nullish(v.array(ToolCall), []) }),
+      message: v.looseObject({ content: v.nullish(v.string(), ""), tool_calls: v.nullish(v.array(ToolCall), []) }),
+      finish_reason: v.optional(v.unknown()),
     }),
   ]),
   usage: v.nullish(v.object({ prompt_tokens: Tokens, completion_tokens: Tokens })),
@@ -34,7 +43,11 @@ const Completion = v.object({
 
 export interface Turn {
   text: string;
-  calls: { name: string; arguments?: unknown }[];
+  calls: v.InferOutput<typeof ToolCall>[];
+  /** A thinking model's server may refuse a tool call that comes back without these fields. */
+  thoughts: Record<string, unknown>;
+  /** Whether the server ended it for lack of room. */
+  isCutShort: boolean;
   input: number;
   output: number;
 }
@@ -44,10 +57,13 @@ export async function complete(server: Server, question: Question, signal: Abort
   const parsed = v.safeParse(Completion, body);
   if (!parsed.success) throw new Error("its answer is not a chat completion");
   const { choices, usage } = parsed.output;
-  const { content, tool_calls } = choices[0].message;
+  const { content, tool_calls, ...rest } = choices[0].message;
+  const thoughts = Object.entries(rest).filter(([field, value]) => THOUGHT_FIELDS.test(field) && value !== null);
   return {
     text: content.replace(THOUGHTS, "").trim(),
-    calls: tool_calls.map((call) => call.function),
+    calls: tool_calls,
+    thoughts: Object.fromEntries(thoughts),
+    isCutShort: choices[0].finish_reason === "length",
     input: usage?.prompt_tokens ?? 0,
     output: usage?.completion_tokens ?? 0,
   };
@@ -60,7 +76,9 @@ export async function listModels(server: Server): Promise<string[]> {
 
 /** Ollama and llama.cpp answer with status 500 where they cannot parse the tool call that the model wrote. */
 export function isUnparsedToolCall(error: unknown): boolean {
-  return error instanceof APIError && error.status === 500 && /pars(?:e|ing) tool call/i.test(error.message);
+  return (
+    error instanceof APIError && error.status === 500 && /pars(?:e|ing) (?:tool call|input at pos)/i.test(error.message)
+  );
 }
 
 export function failureOf(error: unknown, { host, table, optionsTable }: Server): VendorFailure {
@@ -77,16 +95,14 @@ export function failureOf(error: unknown, { host, table, optionsTable }: Server)
   return { kind: classifyFailure(`status ${words}`).kind, message: `${host} answered ${words}` };
 }
 
-function clientFor({ url, key }: Server): OpenAI {
-  // The library would add the keys and headers that the environment holds for OpenAI. This server gets none of them.
-  const headers = { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) };
+function clientFor(server: Server): OpenAI {
   return new OpenAI({
-    baseURL: url,
+    baseURL: server.url,
     apiKey: "unused",
     maxRetries: 0,
     timeout: NO_TIMEOUT_MS,
     logLevel: "off",
-    // Bun would give up after five silent minutes, which a slow model needs, and would obey HTTP_PROXY.
-    fetch: (target, init) => fetch(target, { ...init, headers, redirect: "error", timeout: false, proxy: false }),
+    // The library would add the keys and headers that the environment holds for OpenAI.
+    fetch: (target, init) => fetchFrom(server, target, init),
   });
 }

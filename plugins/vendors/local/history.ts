@@ -41,5 +41,11 @@ function withoutBulk(message: Message): Message {
       ? { ...call, function: { ...call.function, arguments: "{}" } }
       : call,
   );
-  return { ...message, content: String(message.content).slice(0, MAX_KEPT_ARGUMENTS).toWellFormed(), tool_calls };
+  // Thoughts in plain text can be shortened like the content. Signed ones must stay whole.
+  const texts = Object.entries(message).flatMap(([field, value]) =>
+    typeof value === "string" && /^(?:content|reasoning|reasoning_content|thinking)$/.test(field)
+      ? [[field, value.slice(0, MAX_KEPT_ARGUMENTS).toWellFormed()]]
+      : [],
+  );
+  return { ...message, ...Object.fromEntries(texts), tool_calls };
 }

@@ -1,4 +1,5 @@
 import { defineVendor, messageOf, type Probe } from "larch/plugin";
+import { askContextSize } from "./context-size.ts";
 import { INPUT_BYTES_PER_TOKEN } from "./history.ts";
 import { readServer, type Server } from "./settings.ts";
 
@@ -7,15 +8,18 @@ const PROMPT_SHARE = 0.6;
 
 export default defineVendor({
   name: "local",
+  // llama.cpp shares one context among the requests that it has, and an overflow ends them all.
+  parallel: 1,
 
-  // The quick probe asks the server nothing: one that is down must fail a call aloud, not hand it to a cloud unseen.
+  // The quick probe finds no fault with a server: one that is down must fail a call aloud, not hand it to a cloud unseen.
   async probe(context) {
     const server = readServer(context);
     if ("problem" in server) return server;
     const payer = server.key ? `the key for ${server.host}` : `nobody (${server.model} at ${server.host})`;
     const trouble = context.thorough ? await lookAt(server) : undefined;
-    const promptBytes = Math.floor(server.contextTokens * INPUT_BYTES_PER_TOKEN * PROMPT_SHARE);
-    return trouble ?? { status: "ready", payer, promptBytes };
+    const { tokens } = await askContextSize(server);
+    const promptBytes = Math.floor(tokens * INPUT_BYTES_PER_TOKEN * PROMPT_SHARE);
+    return trouble ?? { status: "ready", payer, promptBytes, model: server.model };
   },
 
   async run(request, context) {

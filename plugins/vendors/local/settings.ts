@@ -8,7 +8,7 @@ const atLeast = (least: number): v.GenericSchema<unknown, number> =>
 const Options = v.strictObject(
   {
     max_turns: v.optional(atLeast(2), 60),
-    context_tokens: v.optional(atLeast(4096), 32_768),
+    context_tokens: v.optional(atLeast(4096)),
     api_key_env: v.optional(v.string("must be the name of a variable, in quotes")),
   },
   "is not an option",
@@ -23,7 +23,8 @@ export interface Server {
   model: string;
   key?: string;
   maxTurns: number;
-  contextTokens: number;
+  /** Only where the user sets it. */
+  contextTokens?: number;
 }
 
 type Trouble = Exclude<Probe, { status: "ready" }>;
@@ -58,4 +59,10 @@ export function readServer({ settings, env }: Pick<ProbeContext, "settings" | "e
     maxTurns: max_turns,
     contextTokens: context_tokens,
   };
+}
+
+/** The server gets no header but its own key. Bun would give up after five silent minutes, and would obey HTTP_PROXY. */
+export function fetchFrom({ key }: Server, target: string | URL | Request, init?: RequestInit): Promise<Response> {
+  const headers = { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) };
+  return fetch(target, { ...init, headers, redirect: "error", timeout: false, proxy: false });
 }
