@@ -3,10 +3,16 @@ import * as v from "valibot";
 
 export interface Tool {
   description: string;
-  /** Each key is a flag of the command of the tool's name, except `positional`. */
+  /** Each key is a flag of the command of the tool's name, except `positional` and those in `Waiting`. */
   input: v.GenericSchema<unknown, Record<string, unknown>>;
   positional?: string;
   readOnly: boolean;
+}
+
+/** What the server itself reads of a review's input. */
+export interface Waiting {
+  run?: string;
+  wait_seconds?: number;
 }
 
 const text = (description: string) => v.pipe(v.string(), v.description(description));
@@ -49,10 +55,20 @@ export const TOOLS: Record<string, Tool> = {
   review: {
     description:
       "Has a panel of agents review this branch and its uncommitted changes, and vote on each finding. " +
-      "It changes no file, takes minutes, and spends the user's money on model calls.",
+      "It changes no file, takes minutes, and spends the user's money on model calls. " +
+      "Set wait_seconds to 45, and while the outcome is running, call again with the run that it names.",
     input: v.strictObject({
       base: v.optional(text("The ref to compare with; by default the repository's default branch.")),
       panel: v.optional(v.pipe(v.picklist(PANEL_SIZES), v.description("How many review; standard by default."))),
+      run: v.optional(text("The id of an earlier review, to get its result in place of starting one.")),
+      wait_seconds: v.optional(
+        v.pipe(
+          v.number(),
+          v.minValue(0),
+          v.maxValue(86_400),
+          v.description("After this long it answers with the run's id, and goes on. By default it waits to the end."),
+        ),
+      ),
     }),
     readOnly: false,
   },
