@@ -1,6 +1,6 @@
 export { type Account, type Accounts, accountInEnv, findLogin } from "./account.ts";
 export * from "./adoption.ts";
-export { attempt } from "./attempt.ts";
+export { type Attempt, attempt } from "./attempt.ts";
 export * from "./cli-vendor.ts";
 export { classifyFailure, failureOfProcess, resultOfText } from "./failure.ts";
 export { gained } from "./gained.ts";
