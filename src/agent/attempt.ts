@@ -55,6 +55,7 @@ export async function attempt(member: Member, request: VendorRequest, stage: Sta
           ...confinement,
           grants: joinGrants([confinement.grants, needs, settings]),
           hide: [...(confinement.hide ?? []), ...(needs.hide ?? [])],
+          reads: settings.reads ?? vendor.reads ?? "all",
           setting: `[vendors.${member.name}]`,
         },
         { ...spec, signal: spec.signal ? AbortSignal.any([signal, spec.signal]) : signal },

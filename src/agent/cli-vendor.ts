@@ -15,7 +15,7 @@ import type { Unready, Vendor, VendorContext, VendorRequest, VendorResult } from
 type Surroundings = Pick<VendorContext, "settings" | "env" | "dirs">;
 
 /** A vendor's own program, which prints one JSON event a line. */
-export interface CliVendor extends AccountRules, Pick<Vendor, "name" | "streams"> {
+export interface CliVendor extends AccountRules, Pick<Vendor, "name" | "streams" | "reads"> {
   /** Its names on the PATH. */
   programs: string[];
   installHint: string;
@@ -62,6 +62,7 @@ export function cliVendor(cli: CliVendor): Vendor {
   return {
     name: cli.name,
     streams: cli.streams,
+    reads: cli.reads,
 
     async probe(context) {
       const program = findProgram(context, cli.programs);

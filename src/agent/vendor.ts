@@ -1,12 +1,14 @@
 import type { Dirs, Env } from "../base/dirs.ts";
 import type { VendorSettings } from "../config/sections/agents.ts";
-import type { Access, ConfinedResult, ConfinedSpec, Grants } from "../sandbox/types.ts";
+import type { Access, ConfinedResult, ConfinedSpec, Grants, Reads } from "../sandbox/types.ts";
 import type { CallUsage } from "./usage.ts";
 
 export interface Vendor {
   name: string;
   /** Whether it reports its work as it goes. Only then does the idle limit apply. */
   streams?: boolean;
+  /** What its programs may read, unless the user chooses: `all` by default. */
+  reads?: Reads;
   /** The most calls at once, where the user sets no `parallel`. */
   parallel?: number;
   /** Runs before a run's first call, so it must be quick unless `thorough` is set. It spends no tokens. */

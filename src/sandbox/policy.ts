@@ -38,7 +38,7 @@ export async function resolveFilePolicy(
 ): Promise<FilePolicy> {
   const { dirs } = machine;
   const { tree, scratch, cache, grants, overlays = [] } = confinement;
-  const isClosed = (confinement.reads ?? (confinement.setting === "[sandbox]" ? "granted" : "all")) === "granted";
+  const isClosed = confinement.reads !== "all";
   const checkouts = [...new Set(confinement.checkouts.map(realPath))];
   const ground = await (isClosed ? closedGround : openGround)(confinement, machine, checkouts);
   const writes = confinement.access === "write";

@@ -48,7 +48,7 @@ export interface Confinement {
   /** Further paths that must not be readable, also inside the tree. */
   hide?: string[];
   grants: Grants;
-  /** By default `granted`, and `all` for a vendor that does not choose. */
+  /** `granted` by default. */
   reads?: Reads;
   named?: NamedPaths;
   overlays?: Overlay[];

@@ -54,7 +54,7 @@ socket.once("data", (head) => process.exit(+!String(head).includes(" 200 ")))`);
 /** A server that tells whether a process is alive, in whichever PID namespace: it holds a connection open. */
 export function createPulse(world) {
   const pulse = { connected: 0, alive: 0 };
-  const open = () => void [pulse.connected++, pulse.alive++];
+  const open = (socket) => void [pulse.connected++, pulse.alive++, socket.write("counted")];
   const server = Bun.listen({
     hostname: "127.0.0.1",
     port: 0,
@@ -62,6 +62,6 @@ export function createPulse(world) {
   });
   world.onDispose(() => server.stop(true));
   // It ends by itself when the server does, so a failed test leaves nothing behind.
-  const command = js(`require("net").connect(${server.port}, "127.0.0.1", () => console.log("beating")).resume()`);
+  const command = js(`require("net").connect(${server.port}, "127.0.0.1").on("data", () => console.log("beating"))`);
   return Object.assign(pulse, { port: server.port, command });
 }

@@ -17,6 +17,7 @@ export default defineVendor(
   cliVendor({
     name: "claude",
     streams: true,
+    reads: "granted",
     programs: ["claude"],
     installHint: "Run `npm install -g @anthropic-ai/claude-code`.",
     loginCommand: "claude auth login",

@@ -11,6 +11,7 @@ export default defineVendor(
   cliVendor({
     name: "codex",
     streams: true,
+    reads: "granted",
     programs: ["codex"],
     installHint: "Run `npm install -g @openai/codex`.",
     loginCommand: "codex login",

@@ -26,6 +26,7 @@ export default defineVendor(
     name: "cursor",
     // It reports its tool calls, but is not known to say anything while it thinks.
     streams: false,
+    reads: "granted",
     programs: ["cursor-agent"],
     installHint: "Install it from https://cursor.com/cli.",
     // On macOS it would otherwise keep the login in the keychain, in a form that larch does not lend.

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { Count, HttpUrl, listOf, Name, Positive, Text, Texts } from "../values.ts";
+import { Reads } from "./sandbox.ts";
 
 const Usd = v.pipe(v.number("must be a number"), v.minValue(0, "must not be negative"));
 
@@ -19,6 +20,7 @@ const VendorTable = v.strictObject({
   base_url: v.optional(HttpUrl),
   argv: v.optional(v.array(v.string(), "must be a list: the program, then its arguments")),
   parallel: v.optional(Count),
+  reads: v.optional(Reads),
   read: Texts,
   write: Texts,
   hosts: Texts,
