@@ -69,6 +69,11 @@ const catalog: Catalog = {
     local: () => import("../plugins/vendors/local"),
     command: () => import("../plugins/vendors/command"),
   },
+  forges: {
+    github: () => import("../plugins/forges/github"),
+    gitea: () => import("../plugins/forges/gitea"),
+    forgejo: () => import("../plugins/forges/gitea/forgejo.ts"),
+  },
 };
 
 const argv = process.argv.slice(2);

@@ -39,5 +39,6 @@ export const TEST_TOOLS = [
   { program: "zsh", package: "zsh" },
   { program: "fish", package: "fish" },
   { program: "qemu-x86_64", apt: "qemu-user", dnf: "qemu-user", pacman: "qemu-user", linux: true },
+  { program: "gitea", conda: "gitea", pacman: "gitea", apk: "gitea", brew: "gitea" },
   { program: "actionlint", conda: "actionlint", pacman: "actionlint", brew: "actionlint" },
 ];

@@ -7,6 +7,7 @@ import type { ArgumentDefinitions, Arguments } from "../arguments/definitions.ts
 import type { Dirs, Env } from "../base/dirs.ts";
 import type { Stall } from "../base/errors.ts";
 import type { Config } from "../config/schema.ts";
+import type { ForgeAdapter } from "../forge/adapter.ts";
 import type { Forge } from "../forge/types.ts";
 import type { CommitResult, Repository, TreeState } from "../git/types.ts";
 import type { Memory } from "../memory/types.ts";
@@ -77,7 +78,7 @@ export interface Listing {
 /** A plugin from outside the binary. */
 export interface PluginListing {
   name: string;
-  kind?: "skill" | "command" | "vendor";
+  kind?: "skill" | "command" | "vendor" | "forge";
   source: "user" | "repository";
   path: string;
   status: "loaded" | "broken" | "untrusted";
@@ -90,6 +91,8 @@ export interface Registry {
   command(name: string): Promise<Command | Skill>;
   vendorNames(): Promise<string[]>;
   vendor(name: string): Promise<Vendor | undefined>;
+  forgeNames(): Promise<string[]>;
+  forge(name: string): Promise<ForgeAdapter | undefined>;
   plugins(): Promise<PluginListing[]>;
   /** The built-ins, or those of one name, that give way to something of the user's. */
   shadowed(name?: string): Promise<Shadowed[]>;
@@ -132,7 +135,7 @@ export interface Host {
   modelsFor(role: string): Promise<{ vendor: string; model?: string }[]>;
   /** The longest prompt that all of those vendors take, which may be Infinity. Live state too. */
   promptBytesFor(role: string): Promise<number>;
-  /** This repository on GitHub, or the one named `owner/name`. Throws where there is none, or no token. */
+  /** This repository on its forge, or the one named `owner/name`. Throws where there is none, or no token. */
   forge(slug?: string): Promise<Forge>;
   /** The decisions that this repository's history holds. */
   memory(): Promise<Memory>;

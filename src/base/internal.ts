@@ -1,5 +1,6 @@
 export { type Dirs, type Env, runDir } from "./dirs.ts";
 export {
+  configError,
   type ErrorOptions,
   hasCode,
   LarchError,
@@ -15,6 +16,7 @@ export {
 export * from "./files.ts";
 export * from "./folders.ts";
 export { isLoopback } from "./hosts.ts";
+export { lazy } from "./lazy.ts";
 export { lock, tryLock } from "./lock.ts";
 export { readMarkdown, splitAtFences } from "./markdown.ts";
 export * from "./parse.ts";

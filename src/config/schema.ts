@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { LimitsSection, PriceSection, Roles, VendorSection } from "./sections/agents.ts";
 import { AskSection } from "./sections/ask.ts";
+import { ForgeHost, ForgeSection } from "./sections/forges.ts";
 import { GitHubSection } from "./sections/github.ts";
 import { MemorySection } from "./sections/memory.ts";
 import { QueueSection } from "./sections/queue.ts";
@@ -34,6 +35,7 @@ export const UserFile = v.strictObject({
   sandbox: v.optional(SandboxSection, {}),
   repos: v.optional(v.record(v.string(), v.strictObject({ sandbox: v.optional(SandboxSection, {}) })), {}),
   ask: v.optional(AskSection),
+  forges: v.optional(v.record(ForgeHost, ForgeSection), {}),
   github: v.optional(GitHubSection, {}),
   memory: v.optional(MemorySection, {}),
   research: v.optional(ResearchSection, {}),

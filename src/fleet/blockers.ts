@@ -4,18 +4,18 @@ import { openBlockersOf } from "../forge/admission.ts";
 import type { Fleet } from "./connect.ts";
 import { lockRow, type RunRow } from "./schema.ts";
 
-/** It waits for no run that is itself still in line: GitHub need not be asked about those. */
+/** It waits for no run that is itself still in line: the forge need not be asked about those. */
 export const IS_DUE = `place = 'blocked' AND look_at <= now() AND NOT EXISTS (
   SELECT FROM larch.runs other WHERE other.repository = runs.repository AND other.place IN ('queued', 'held')
     AND '#' || other.issue = ANY (runs.blockers))`;
 
-/** The more runs are blocked, the longer each waits for its next look, so that GitHub's rate limit is safe. */
+/** The more runs are blocked, the longer each waits for its next look, so that the forge's rate limit is safe. */
 const NEXT = `UPDATE larch.runs SET look_at = now() + greatest(3,
     (SELECT count(*) FROM larch.runs WHERE repository = $1 AND place = 'blocked')) * interval '20 seconds'
   WHERE id = (SELECT id FROM larch.runs WHERE repository = $1 AND ${IS_DUE} ORDER BY position LIMIT 1 FOR UPDATE SKIP LOCKED)
   RETURNING *`;
 
-/** Asks GitHub about one blocked run, and queues it if it is free. False where none is due. */
+/** Asks the forge about one blocked run, and queues it if it is free. False where none is due. */
 export async function lookAtBlocked(host: Host, fleet: Fleet, repository: string): Promise<boolean> {
   const [due] = await fleet.database.query<RunRow>(NEXT, [repository]);
   if (!due) return false;

@@ -1,7 +1,7 @@
 import type { Host } from "../api/index.ts";
 import { lazy } from "../base/lazy.ts";
 import type { QueueSettings } from "../config/sections/queue.ts";
-import { findHome } from "../forge/server.ts";
+import { findHome, keyOf } from "../forge/location.ts";
 import { type Database, openDatabase } from "./database.ts";
 import type { Jobs } from "./jobs.ts";
 import { migrate } from "./schema.ts";
@@ -20,5 +20,6 @@ export async function connect(url: string, settings: QueueSettings, connectMs?: 
 
 /** The name under which all clones of this repository meet in the queue. */
 export async function repositoryKey(host: Host): Promise<string | undefined> {
-  return (await findHome(await host.findRepository(), host.env))?.slug.toLowerCase();
+  const home = await findHome(await host.findRepository(), { env: host.env, config: await host.config() });
+  return home && keyOf(home);
 }

@@ -1,3 +1,4 @@
+import { type ForgeFault, isForgeFault } from "../forge/faults.ts";
 // One worker's turn at one run: from the claim until the run is in its next place.
 
 import { hostname } from "node:os";
@@ -8,7 +9,7 @@ import { LarchError, messageOf } from "../base/errors.ts";
 import { lock } from "../base/lock.ts";
 import { requireKnownFormat } from "../journal/incompatible.ts";
 import { RUN_FORMAT } from "../journal/routines.ts";
-import { asLarchError, type Envelope, endingOfError } from "../outcome/envelope.ts";
+import { type Envelope, endingOfError } from "../outcome/envelope.ts";
 import { claimLost } from "../outcome/parking.ts";
 import { type Packer, unpackRun } from "./commit-packs.ts";
 import type { Fleet } from "./connect.ts";
@@ -29,7 +30,7 @@ export interface WorkDone {
 }
 
 const MAX_DEATHS = 10;
-const GITHUB_OUTAGES = ["GITHUB_UNAVAILABLE", "GITHUB_RATE_LIMITED"];
+const OUTAGES: ForgeFault[] = ["unavailable", "rate_limited"];
 const POLLS_BETWEEN_PROBES = 60;
 const WAKE_BLOCKED =
   "UPDATE larch.runs SET look_at = now() WHERE repository = $1 AND place = 'blocked' AND $2 = ANY (blockers)";
@@ -64,7 +65,7 @@ export async function workOn(worker: Host, fleet: Fleet, row: RunRow, sandbox: b
   };
   const known = (formatOf(row) ?? 1) > RUN_FORMAT ? undefined : endingOf(row);
   const envelope = { ...(known ?? (await goOn().catch(failure))), run: id };
-  const metOutage = GITHUB_OUTAGES.includes(envelope.error_code ?? "") && (await outwaitGitHub(worker, fleet, row));
+  const metOutage = isForgeFault(envelope.error_code, ...OUTAGES) && (await outwaitForge(worker, fleet, row));
 
   const now = await readRow(database.query, id);
   if (now?.epoch !== row.epoch) return { envelope: { ...failure(claimLost(id)), run: id }, calls, isUnfit: false };
@@ -128,20 +129,20 @@ function commandLine(row: RunRow, sandbox: boolean): string[] {
 }
 
 /**
- * Keeps the worker's slot while GitHub is down or its rate limit is used up, or the whole queue would stall run by run.
- * False where GitHub answers at once, so that the fault may be this run's own.
+ * Keeps the worker's slot while the forge is down or its rate limit is used up, or the whole queue would stall run by run.
+ * False where the forge answers at once, so that the fault may be this run's own.
  */
-async function outwaitGitHub(worker: Host, { settings }: Fleet, { id, issue }: RunRow): Promise<boolean> {
+async function outwaitForge(worker: Host, { settings }: Fleet, { id, issue }: RunRow): Promise<boolean> {
   const isDown = async (): Promise<boolean> => {
     try {
       await (await worker.forge()).issues.get(issue);
       return false;
     } catch (error) {
-      return worker.signal.aborted || GITHUB_OUTAGES.includes(asLarchError(error).code);
+      return worker.signal.aborted || isForgeFault(error, ...OUTAGES);
     }
   };
   if (!(await isDown())) return false;
-  worker.warn(`GitHub does not answer. Run ${id} goes on when it does.`);
+  worker.warn(`${(await worker.forge()).title} does not answer. Run ${id} goes on when it does.`);
   const ms = settings.poll_seconds * POLLS_BETWEEN_PROBES * 1000;
   do await sleep(ms, undefined, { signal: worker.signal }).catch(() => {});
   while (!worker.signal.aborted && (await isDown()));

@@ -1,3 +1,4 @@
+import { isForgeFault } from "../forge/faults.ts";
 import type { Envelope } from "../outcome/envelope.ts";
 import { isResumable, type RunRecord } from "../store/types.ts";
 import type { Place, RunRow } from "./schema.ts";
@@ -21,8 +22,8 @@ export function blamesRun({ error_code }: Envelope): boolean {
   return ["UNKNOWN_BASE", "USAGE_ERROR", "QUEUE_DAMAGED", "CODER_UNAVAILABLE"].includes(error_code ?? "");
 }
 
-/** Whether the machine is at fault, or its larch is too old. GitHub may forbid just one issue. */
+/** Whether the machine is at fault, or its larch is too old. The forge may forbid just one issue. */
 export function blamesMachine(envelope: Envelope): boolean {
   if (envelope.error_code === "RUN_INCOMPATIBLE") return true;
-  return ["auth", "sandbox"].includes(envelope.stall?.class ?? "") && envelope.error_code !== "GITHUB_FORBIDDEN";
+  return ["auth", "sandbox"].includes(envelope.stall?.class ?? "") && !isForgeFault(envelope.error_code, "forbidden");
 }

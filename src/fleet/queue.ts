@@ -21,7 +21,7 @@ export async function openQueue(host: Host): Promise<Queue> {
   const repository = await repositoryKey(host);
   if (!repository) {
     const hint = "Run it in a clone, or set GH_REPO=OWNER/NAME.";
-    throw new LarchError("NO_GITHUB_REPOSITORY", "Each repository on GitHub has its own queue.", hint);
+    throw new LarchError("NO_GITHUB_REPOSITORY", "Each repository on a forge has its own queue.", hint);
   }
   const fleet = await connect(url, (await host.config()).queue);
   const { query, transaction } = fleet.database;

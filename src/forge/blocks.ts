@@ -26,7 +26,7 @@ export function readBlock(body: string, name: BlockName | "summary"): Block {
 export function writeBlock(body: string, name: BlockName | "summary", content: string | null): string {
   const place = locate(body, name);
   if (place && "problem" in place) {
-    const hint = "Edit the body on GitHub so that it has one pair of these markers, or none.";
+    const hint = "Edit the body so that it has one pair of these markers, or none.";
     throw new LarchError("MALFORMED_BLOCK", `The body has ${place.problem}.`, hint, { outcome: "refused" });
   }
   if (content === null) return place ? body.slice(0, place.start.offset) + body.slice(after(place.end)) : body;

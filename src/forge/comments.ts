@@ -1,34 +1,73 @@
-import type { Client } from "./client.ts";
-import { unless } from "./failures.ts";
-import { markedBody, withoutMarkers } from "./markers.ts";
-import { CommentReply, toComment } from "./replies.ts";
-import type { Trust } from "./trust.ts";
-import type { Comment, Comments } from "./types.ts";
+import type { Discussions, RawComment } from "./adapter-parts.ts";
+import type { Connection } from "./connection.ts";
+import { unlessGone } from "./faults.ts";
+import { markedBody, openingMarker, withoutMarkers } from "./markers.ts";
+import type { Comment, Comments, People } from "./types.ts";
 
-export function createComments(client: Client, trust: Trust): Comments {
-  const write = async (route: string, parameters: Record<string, unknown>): Promise<Comment> => {
-    const reply = await client.ask(route, parameters, CommentReply);
-    if (route.startsWith("POST")) trust.account.learn(reply.user);
-    return toComment(reply, trust);
+const MAX_REMEMBERED = 10_000;
+
+export function createComments(connection: Connection, { comments: raw }: Discussions, people: People): Comments {
+  /** What each comment is on. Some forges find a comment only through that. */
+  const parents = new Map<number, number>();
+  const read = (comment: RawComment, number: number): Promise<Comment> => {
+    parents.delete(comment.id);
+    parents.set(comment.id, number);
+    if (parents.size > MAX_REMEMBERED) parents.delete(parents.keys().next().value ?? 0);
+    return toComment(comment, people);
   };
 
   const comments: Comments = {
-    async list(number) {
-      const replies = await client.list("GET /issues/{number}/comments", { number }, CommentReply);
-      return Promise.all(replies.map((reply) => toComment(reply, trust)));
+    list: async (number) => Promise.all((await raw.list(number)).map((comment) => read(comment, number))),
+    async since(time) {
+      const found = (await raw.since(time)).filter(({ updatedAt }) => isSince(updatedAt, time));
+      const sorted = found.sort((a, b) => a.id - b.id);
+      return Promise.all(sorted.map(async (one) => ({ ...(await read(one, one.number)), number: one.number })));
     },
     once: (number, marker, text) =>
-      client.once(
+      connection.once(
         async () => (await comments.list(number)).find((comment) => comment.marker === marker),
-        () => write("POST /issues/{number}/comments", { number, body: markedBody(marker, text) }),
+        async () => {
+          const comment = await raw.create(number, markedBody(marker, text));
+          connection.learnAccount(comment.author);
+          return read(comment, number);
+        },
       ),
     async upsert(number, marker, text) {
       const comment = await comments.once(number, marker, text);
       const isCurrent = comment.text === withoutMarkers(markedBody(marker, text));
       return isCurrent ? comment : comments.edit(comment.id, marker, text);
     },
-    edit: (id, marker, text) => write("PATCH /issues/comments/{id}", { id, body: markedBody(marker, text) }),
-    remove: (id) => unless([404], client.send("DELETE /issues/comments/{id}", { id })),
+    edit: async (id, marker, text) => toComment(await raw.edit(id, markedBody(marker, text), parents.get(id)), people),
+    remove: (id) => unlessGone(raw.remove(id, parents.get(id))),
+    async react(id, reaction) {
+      const { react } = raw;
+      if (!react) return false;
+      return connection.once<boolean>(
+        async () => undefined,
+        () => unlessGone(react(id, reaction, parents.get(id))).then(() => true),
+      );
+    },
   };
   return comments;
+}
+
+/** A marker counts only from someone who is trusted. */
+export async function toComment(raw: RawComment, people: People): Promise<Comment> {
+  const { id, url, author, body, createdAt, updatedAt } = raw;
+  const marker = openingMarker(body);
+  return {
+    id,
+    url,
+    author,
+    text: withoutMarkers(body),
+    marker: marker && (await people.trusts(author)) ? marker : undefined,
+    createdAt,
+    updatedAt,
+    edited: Date.parse(updatedAt) > Date.parse(createdAt),
+  };
+}
+
+/** Forges count whole seconds. A time that cannot be read is not taken for an old one. */
+export function isSince(at: string, time: Date): boolean {
+  return !(Date.parse(at) < Math.floor(time.getTime() / 1000) * 1000);
 }

@@ -5,7 +5,7 @@ import type { Forge, Issue } from "./types.ts";
 const MAX_VISITED = 2000;
 
 /**
- * The cycle that would come of `blocker` blocking `issue`, as GitHub has it now, such as `#1 → #2 → #1`.
+ * The cycle that would come of `blocker` blocking `issue`, as the forge has it now, such as `#1 → #2 → #1`.
  * Closed issues count, since one may be reopened.
  */
 export async function cycleThrough(forge: Forge, issue: Issue, blocker: Issue): Promise<string | undefined> {
@@ -16,7 +16,7 @@ export async function cycleThrough(forge: Forge, issue: Issue, blocker: Issue): 
     if (at.id === issue.id) return way;
     if (reached.size > MAX_VISITED) {
       const message = `${nameOf(blocker)} waits for more than ${MAX_VISITED} issues, too many to rule out a cycle.`;
-      throw refusal("TOO_LARGE", message, "Set the dependency on GitHub.");
+      throw refusal("TOO_LARGE", message, `Set the dependency on ${forge.title}.`);
     }
     const { issues } = forge.at(at.slug);
     const [native = [], open] = await Promise.all([

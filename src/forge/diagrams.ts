@@ -2,7 +2,7 @@ import { redact } from "../safety/redact.ts";
 import { closeFence, scanLines } from "./markdown.ts";
 import { checkMermaid } from "./mermaid.ts";
 import { codeBlock } from "./outgoing.ts";
-import type { Forge } from "./types.ts";
+import type { Comments } from "./types.ts";
 
 const MARKER = "diagrams v1";
 const SECTIONS = ["Architecture", "Code Flow"] as const;
@@ -14,7 +14,7 @@ export type DiagramSection = (typeof SECTIONS)[number];
  * is posted. Safe to repeat.
  */
 export async function publishDiagram(
-  forge: Pick<Forge, "comments">,
+  forge: { comments: Pick<Comments, "list" | "upsert"> },
   issue: number,
   section: DiagramSection,
   mermaid: string,

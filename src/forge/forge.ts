@@ -1,46 +1,41 @@
-import type { Env } from "../base/dirs.ts";
-import { LarchError } from "../base/errors.ts";
+import { configError, LarchError } from "../base/errors.ts";
 import { lazy } from "../base/lazy.ts";
-import type { Config } from "../config/schema.ts";
 import type { Repository } from "../git/types.ts";
+import type { CodeHost, Tracker } from "./adapter-parts.ts";
 import { createChecks } from "./checks.ts";
-import { createClient } from "./client.ts";
 import { createComments } from "./comments.ts";
+import { type Connection, type ConnectOptions, connect } from "./connection.ts";
 import { createIssues } from "./issues.ts";
+import { findHome, parseLocation, type Site, siteOf } from "./location.ts";
 import { createPulls } from "./pulls.ts";
-import { sameSlug } from "./references.ts";
+import { isSlug, sameSlug } from "./references.ts";
 import { createRemote } from "./remote.ts";
-import { readInfo, readRules } from "./repository.ts";
 import { createReviews } from "./reviews.ts";
-import { findHome, findServer, parseLocation } from "./server.ts";
-import { createIdentity, createTrust } from "./trust.ts";
-import type { Forge } from "./types.ts";
+import { createPeople } from "./trust.ts";
+import type { Capability, Forge } from "./types.ts";
 
-export interface ForgeOptions {
+export interface ForgeOptions extends ConnectOptions {
   repository?: Repository;
-  env: Env;
-  config: Config;
-  signal: AbortSignal;
   /** `owner/name` or `host/owner/name`. By default GH_REPO, else the repository of `origin`. */
   slug?: string;
-  /** Told when a rate limit makes a request wait. */
-  warn?(text: string): void;
-  /** Runs just before each request that may write, and each use of git's remote. It throws to prevent that. */
-  beforeWrite?(): Promise<void>;
 }
 
 /** Makes no request. Throws where there is no repository or no token. */
 export async function openForge(options: ForgeOptions): Promise<Forge> {
-  const { repository, env, config, signal, beforeWrite, warn = () => {} } = options;
-  const home = await findHome(repository, env);
-  const target = options.slug ? parseLocation(options.slug) : home;
+  const { repository, env, beforeWrite } = options;
+  const home = await findHome(repository, options);
+  const target = options.slug ? parseLocation(options.slug, options) : home;
   if (!target) {
     const hint = "Add a remote named origin, or set GH_REPO=OWNER/NAME.";
-    throw new LarchError("NO_GITHUB_REPOSITORY", "This folder belongs to no repository on GitHub.", hint);
+    throw new LarchError(
+      "NO_GITHUB_REPOSITORY",
+      "This folder belongs to no repository on GitHub or another forge.",
+      hint,
+    );
   }
-  const server = await findServer(target.host ?? home?.host, env);
-  const root = createClient({ server, settings: config.github, signal, warn, beforeWrite }, target.slug);
-  const account = createIdentity(root);
+  const site = target.site ?? home?.site ?? siteOf(env.GH_HOST || "github.com", options);
+  const hosting = await connect(site, options);
+  const tracking = await connectTracker(site, hosting, options);
 
   const forges = new Map<string, Forge>();
   const at = (slug: string): Forge => {
@@ -50,25 +45,77 @@ export async function openForge(options: ForgeOptions): Promise<Forge> {
   };
 
   function assemble(slug: string): Forge {
-    const client = root.at(parseLocation(slug).slug);
-    const info = lazy(() => readInfo(client));
-    const trust = createTrust(client, account);
-    const comments = createComments(client, trust);
-    const pulls = createPulls(client, at);
+    const path = isSlug(slug, { nested: Boolean(site.entry) })
+      ? slug.replace(/\.git$/, "")
+      : parseLocation(slug, options).slug;
+    const host = hosting.guard(hosting.server.codeHost?.(path) ?? lacks(site, hosting, "code host"));
+    const tracker = tracking.guard(tracking.server.tracker?.(path) ?? lacks(site, tracking, "tracker"));
+    const info = lazy(() => host.info());
+    const people = createPeople(tracking, tracker);
+    const comments = createComments(tracking, tracker, people);
+    const coders = hosting === tracking ? people : createPeople(hosting, host);
+    const issues = createIssues(tracking, tracker, { slug: path, at, comments, people });
+    const isHome = sameSlug(slug, home?.slug);
+    const remote = createRemote({
+      repository,
+      env,
+      slug: path,
+      login: host.git,
+      info,
+      isHome,
+      beforeWrite,
+      ...hosting,
+    });
+    const pulls = createPulls(hosting, host, {
+      remote,
+      people: coders,
+      foreignIssues: hosting === tracking ? undefined : issues,
+    });
+    const capabilities = capabilitiesOf(tracker, host);
     return {
+      type: hosting.type,
+      title: hosting.title,
+      hosts: [site.host, site.entry?.tracker ?? []].flat(),
+      can: (capability) => Boolean(capabilities[capability]),
       slug,
       at,
       info,
-      rules: async (branch) => readRules(client, await info(), branch),
-      account: account.login,
-      trusts: trust.trusts,
-      issues: createIssues(client, trust, { at, comments }),
+      rules: async (branch) => host.rules(branch, await info()),
+      ...people,
+      issues,
       comments,
       pulls,
-      checks: createChecks(client),
-      reviews: createReviews(client, pulls, trust),
-      remote: createRemote({ repository, env, server, client, info, beforeWrite, isHome: sameSlug(slug, home?.slug) }),
+      checks: createChecks(host.checks),
+      reviews: createReviews(hosting, host, coders),
+      remote,
     };
   }
   return at(target.slug);
+}
+
+async function connectTracker(site: Site, hosting: Connection, options: ForgeOptions): Promise<Connection> {
+  const host = site.entry?.tracker;
+  if (!host || host === site.host) return hosting;
+  const other = siteOf(host, options);
+  if (other.entry) return connect(other, options);
+  const message = `config.toml: forges."${site.host}" has its tracker on ${host}, which has no table.`;
+  throw configError(message, `Add [forges."${host}"] with its type.`);
+}
+
+function lacks({ host }: Site, { title }: Connection, part: "tracker" | "code host"): never {
+  const hint = `Give forges."${host}" a type with a code host. Its \`tracker\` can name another table for the issues.`;
+  throw configError(`${title} has no ${part}.`, hint);
+}
+
+function capabilitiesOf(tracker: Tracker, host: CodeHost): Record<Capability, unknown> {
+  return {
+    dependencies: tracker.dependencies,
+    label_events: tracker.labelEvents,
+    body_edits: tracker.bodyEdits,
+    reactions: tracker.comments.react,
+    merge_queue: host.queue,
+    logs: host.checks.log,
+    rerun: host.checks.rerun,
+    resolve_threads: host.reviews.resolve,
+  };
 }

@@ -35,8 +35,9 @@ async function resolveReference(forge: Forge, text: string): Promise<IssueRefere
   throw refusal("OTHER_REPOSITORY", `${forge.slug} is not on ${reference.host}.`, "Run larch in a clone from there.");
 }
 
-/** A server on this machine, or one that tells no address of its own, is taken for a way to github.com. */
+/** A GitHub on this machine, or one that tells no address of its own, is taken for a way to github.com. */
 async function isServedAs(forge: Forge, host: string): Promise<boolean> {
   const own = URL.parse((await forge.info()).url);
-  return host === own?.host || (host === "github.com" && (!own || isLoopback(own.hostname)));
+  const standsIn = forge.type === "github" && host === "github.com" && (!own || isLoopback(own.hostname));
+  return host === own?.host || standsIn || forge.hosts.includes(host);
 }

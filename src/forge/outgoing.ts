@@ -2,18 +2,21 @@ import { excerpt } from "../base/text.ts";
 import type { PublicText } from "../safety/redact.ts";
 import { closeFence, mapUnfenced } from "./markdown.ts";
 
-export const MAX_GITHUB_BODY = 65_536;
+/** GitHub's limit. larch keeps to it on every forge. */
+export const MAX_BODY = 65_536;
 export const MAX_TITLE = 256;
 
 /** Room for the markers and the closing line that larch puts around a text. */
 const FRAME = 500;
-const CUT = "\n\n… (cut to fit GitHub's size limit)";
+const CUT = "\n\n… (cut to fit the size limit)";
 const GAP = "\u200B";
 
 const MENTION = /((?<![a-z\d])@|&#0{0,8}64;|&#x0{0,8}40;|&commat;)(?=[a-z\d&\\])/gi;
 const MARKER = /(<!--\s{0,20}larch)(?=:)/gi;
-const CLOSING =
-  /(?<![a-z])((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[*_:\s]{1,20}|(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?=#))(?=[[<]?(?:(?:[\w.-]{1,100}\/[\w.-]{1,100})?#\d|GH-\d|https?:\/\/\S{1,300}?\/(?:issues|pull)\/\d))/gi;
+/** Gitea also reopens by a keyword, and writes a pull request as `!7`. */
+const KEYWORD = "(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|reopen(?:s|ed)?)";
+const REFERENCE = String.raw`(?:[\w.-]{1,100}/[\w.-]{1,100})?[#!]\d|GH-\d|https?://\S{1,300}?/(?:issues|pulls?)/\d`;
+const CLOSING = new RegExp(String.raw`(?<![a-z])(${KEYWORD}(?:[*_:\s]{1,20}|(?=#)))(?=[[<]?(?:${REFERENCE}))`, "gi");
 
 /**
  * Keeps a text from pinging people, closing issues or passing for one of larch's markers. Code keeps its `@`, so
@@ -36,7 +39,7 @@ export function revive(text: string): string {
   return text.replaceAll(`@${GAP}`, "@");
 }
 
-export function outgoingBody(text: PublicText, limit = MAX_GITHUB_BODY - FRAME): string {
+export function outgoingBody(text: PublicText, limit = MAX_BODY - FRAME): string {
   // Cutting comes first, since it can turn code into prose.
   for (let keep = limit; ; keep = Math.floor(keep * 0.9)) {
     const cut = text.length > keep ? closeFence(text.slice(0, keep).toWellFormed()) + CUT : closeFence(text);

@@ -1,115 +1,135 @@
-import * as v from "valibot";
+import { refusal } from "../base/errors.ts";
+import { redact } from "../safety/redact.ts";
+import type { CodeHost, RawPull } from "./adapter-parts.ts";
 import { readBlock, writeBlock } from "./blocks.ts";
-import type { Client } from "./client.ts";
-import { optional } from "./failures.ts";
-import { merge } from "./merge.ts";
-import { MAX_GITHUB_BODY, outgoingBody, outgoingTitle } from "./outgoing.ts";
-import { sameSlug } from "./references.ts";
-import { Prose, Sha } from "./replies.ts";
-import type { Forge, Pull, PullRequest, Pulls } from "./types.ts";
+import { createComments, isSince } from "./comments.ts";
+import type { Connection } from "./connection.ts";
+import { mapUnfenced, scanLines } from "./markdown.ts";
+import { defuse, MAX_BODY, outgoingBody, outgoingTitle } from "./outgoing.ts";
+import type { Issues, People, Pull, PullRequest, Pulls, Readiness, Remote } from "./types.ts";
 
 const MAX_TEMPLATE = 10_000;
+const MAX_DESCRIPTION = 20_000;
+const LOOKS_FOR_HEAD = 4;
 
-const End = v.object({ ref: v.string(), sha: Sha, repo: v.nullish(v.object({ full_name: v.optional(v.string()) })) });
+/** The line that opens larch's part of the body. `#7` would name the code host's own issue, so a tracker's has words. */
+export const CLOSING_LINE = /^(?:Closes #(\d+)|For issue (\d+) at \S+)\s*/;
 
-const PullReply = v.pipe(
-  v.object({
-    number: v.number(),
-    node_id: Prose,
-    html_url: v.string(),
-    title: v.string(),
-    body: Prose,
-    state: v.picklist(["open", "closed"]),
-    draft: v.nullish(v.boolean(), false),
-    merged: v.nullish(v.boolean()),
-    merged_at: v.nullish(v.string()),
-    merge_commit_sha: v.nullish(v.string()),
-    mergeable_state: v.nullish(v.string(), "unknown"),
-    user: v.nullish(v.object({ login: v.string() })),
-    head: End,
-    base: End,
-  }),
-  v.transform((reply): Pull => {
-    const isMerged = reply.merged ?? Boolean(reply.merged_at);
-    return {
-      number: reply.number,
-      nodeId: reply.node_id,
-      url: reply.html_url,
-      title: reply.title,
-      body: reply.body,
-      author: reply.user?.login,
-      state: isMerged ? "merged" : reply.state,
-      draft: reply.draft,
-      head: { branch: reply.head.ref, commit: reply.head.sha, slug: reply.head.repo?.full_name },
-      base: { branch: reply.base.ref, commit: reply.base.sha },
-      mergeState: reply.mergeable_state,
-      mergeCommit: (isMerged && reply.merge_commit_sha) || undefined,
-    };
-  }),
-);
-
-const FileReply = v.pipe(
-  v.object({ filename: v.string(), patch: v.optional(v.string()) }),
-  v.transform(({ filename, patch }) => ({ path: filename, patch })),
-);
-
-const QUEUE_EVENTS: Record<string, "added" | "removed"> = {
-  added_to_merge_queue: "added",
-  removed_from_merge_queue: "removed",
+const MERGE_STATES: Record<Readiness, string> = {
+  ready: "clean",
+  unstable: "unstable",
+  behind: "behind",
+  conflicts: "dirty",
+  blocked: "blocked",
+  unknown: "unknown",
 };
 
-const IN_QUEUE = `query ($owner: String!, $name: String!, $number: Int!) {
-  repository(owner: $owner, name: $name) { pullRequest(number: $number) { isInMergeQueue } }
-}`;
-const InQueue = v.object({ repository: v.object({ pullRequest: v.object({ isInMergeQueue: v.boolean() }) }) });
+interface Neighbours {
+  remote: Remote;
+  people: People;
+  /** Where the tracker is on another server. */
+  foreignIssues?: Issues;
+}
 
-export function createPulls(client: Client, at: Forge["at"]): Pulls {
-  // A remote's URL goes on working after its repository has moved to another owner, and the old name here does not.
-  const label = async (slug: string, branch: string): Promise<string> =>
-    `${(await at(slug).info()).slug.split("/")[0]}:${branch}`;
+export function createPulls(connection: Connection, host: CodeHost, neighbours: Neighbours): Pulls {
+  const { remote, people, foreignIssues } = neighbours;
+
+  async function closingLine({ closes }: PullRequest): Promise<string> {
+    if (closes === undefined) return "";
+    if (!foreignIssues) return `Closes #${closes}\n\n`;
+    return `${defuse(redact(`For issue ${closes} at ${(await foreignIssues.get(closes)).url}`))}\n\n`;
+  }
 
   const pulls: Pulls = {
-    get: (number) => client.ask("GET /pulls/{number}", { number }, PullReply),
+    get: async (number) => toPull(await host.pull(number)),
     async from(slug, branch) {
-      const all = await client.list("GET /pulls", { state: "all", head: await label(slug, branch) }, PullReply);
-      return all.filter((pull) => pull.head.branch === branch).sort((a, b) => b.number - a.number);
+      const all = (await host.pullsFrom(slug, branch)).filter((pull) => pull.head.branch === branch);
+      return newestFirst(all);
     },
+    into: async (branch) =>
+      newestFirst(
+        (await host.pullsInto(branch)).filter(({ state, base }) => state === "open" && base.branch === branch),
+      ),
+    since: async (time) =>
+      newestFirst((await host.pullsSince(time)).filter(({ updatedAt }) => isSince(updatedAt, time))),
     async publish(request) {
-      const { headSlug, branch, base, draft } = request;
-      const head = sameSlug(headSlug, client.slug) ? branch : await label(headSlug, branch);
+      const { headSlug, branch, base, draft = false } = request;
+      const closing = await closingLine(request);
       const template = request.template ? `\n\n${outgoingBody(request.template, MAX_TEMPLATE)}` : "";
-      const first = withSummary(writeBlock("", "summary", "") + template, request);
-      const fields = { head, base, draft, title: outgoingTitle(request.title), body: first };
-      const pull = await client.once(
-        async () => (await pulls.from(headSlug, branch)).find(({ state }) => state === "open"),
-        () => client.ask("POST /pulls", fields, PullReply),
+      const first = withSummary(writeBlock("", "summary", "") + template, closing, request);
+      const fields = { headSlug, branch, base, draft, title: outgoingTitle(request.title), body: first };
+      const isIt = ({ state, number }: Pull): boolean =>
+        request.number === undefined ? state === "open" : number === request.number;
+      const pull = await connection.once(
+        async () => (await pulls.from(headSlug, branch)).find(isIt),
+        async () => toPull(await host.createPull(fields)),
       );
-      const body = withSummary(pull.body, request);
-      return body === pull.body ? pull : client.ask("PATCH /pulls/{number}", { number: pull.number, body }, PullReply);
+      const body = withSummary(pull.body, closing, request);
+      return body === pull.body ? pull : toPull(await host.editPull(pull, { body }));
     },
-    files: (number) => client.list("GET /pulls/{number}/files", { number }, FileReply),
-    merge: (pull, request) => merge(client, pull, request),
-    async queueEvents(number) {
-      const events = await optional(
-        client.list("GET /issues/{number}/timeline", { number }, v.object({ event: Prose })),
-      );
-      return (events ?? []).flatMap(({ event }) => QUEUE_EVENTS[event] ?? []);
+    async edit(number, changes) {
+      const pull = await pulls.get(number);
+      const title = changes.title ? outgoingTitle(changes.title) : pull.title;
+      const body = changes.description === undefined ? pull.body : withDescription(pull, changes.description);
+      if (title === pull.title && body === pull.body) return;
+      await host.editPull(pull, { ...(title !== pull.title && { title }), ...(body !== pull.body && { body }) });
     },
-    async isInQueue(number) {
-      const [owner, name] = client.slug.split("/");
-      const answer = await optional(client.graphql(IN_QUEUE, { owner, name, number }, InQueue));
-      return answer?.repository.pullRequest.isInMergeQueue;
+    async fetchHead({ number, head }) {
+      // The server moves this ref a moment after the push.
+      for (let looks = 1; ; looks++) {
+        const commit = await remote.fetch(host.pullRef(number));
+        if (!commit || commit === head.commit || looks === LOOKS_FOR_HEAD) return commit;
+        await connection.pause(looks);
+      }
     },
+    templateFolders: host.templateFolders ?? [""],
+    comments: createComments(connection, host, people),
+    people,
+    files: (number) => host.files(number),
+    merge: (pull, request) =>
+      host.merge(
+        { author: "", updatedAt: "", readiness: "unknown", ...pull },
+        { ...request, title: outgoingTitle(request.title), message: outgoingBody(request.message) },
+      ),
+    queueEvents: async (number) => (await host.queue?.events(number)) ?? [],
+    isInQueue: async (number) => (host.queue ? host.queue.holds(number) : false),
   };
   return pulls;
 }
 
+/** The issue that larch's part of the body closes. */
+export function closedIssue(pull: Pull | undefined): number | undefined {
+  const block = readBlock(pull?.body ?? "", "summary");
+  const [, own, foreign] = (block.status === "found" && CLOSING_LINE.exec(block.content)) || [];
+  return Number(own ?? foreign) || undefined;
+}
+
+function toPull(raw: RawPull): Pull {
+  return { ...raw, nodeId: raw.nodeId ?? "", mergeState: raw.mergeState ?? MERGE_STATES[raw.readiness] };
+}
+
+function newestFirst(pulls: RawPull[]): Pull[] {
+  return [...new Map(pulls.map((pull) => [pull.number, toPull(pull)])).values()].sort((a, b) => b.number - a.number);
+}
+
 /** What people wrote around larch's block stays. A body whose markers they broke is left alone. */
-function withSummary(current: string, { body, closes }: PullRequest): string {
+function withSummary(current: string, closing: string, { body }: PullRequest): string {
   const block = readBlock(current, "summary");
-  const room = MAX_GITHUB_BODY - 500 - (current.length - (block.status === "found" ? block.written.length : 0));
+  const room = MAX_BODY - 500 - (current.length - (block.status === "found" ? block.written.length : 0));
   if (block.status === "malformed" || room < 500) return current;
   // It comes first, where nothing in the text can hide it.
-  const closing = closes === undefined ? "" : `Closes #${closes}\n\n`;
   return writeBlock(current, "summary", closing + outgoingBody(body, room));
+}
+
+/** A line that people wrote, and that is kept, still mentions and closes what it did. */
+function withDescription({ number, body }: Pull, description: PullRequest["body"]): string {
+  const block = readBlock(body, "summary");
+  const theirs = scanLines(block.rest).lines.flatMap(({ text, fenced }) => (fenced ? [] : text.trimEnd()));
+  const originals = new Map<string, string>(theirs.map((line) => [defuse(redact(line)), line]));
+  const outside = mapUnfenced(outgoingBody(description, MAX_DESCRIPTION), (line) =>
+    line.replace(/^.+/, (text) => originals.get(text.trimEnd()) ?? text),
+  );
+  const whole = block.status === "found" ? `${writeBlock("", "summary", block.written)}\n\n${outside}` : outside;
+  if (whole.length <= MAX_BODY) return whole.trimEnd();
+  throw refusal("TOO_LARGE", `The body of #${number} would pass ${MAX_BODY} characters.`, "Shorten it.");
 }

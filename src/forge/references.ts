@@ -9,12 +9,15 @@ export interface IssueReference {
 }
 
 const SLUG = String.raw`[\w.-]{1,100}/[\w.-]{1,100}`;
+/** A server may be installed under a path. */
+const FOLDERS = String.raw`(?:[\w.-]{1,100}/){0,3}?`;
+const KIND = "(?:issues|pulls?|merge_requests)";
 const SHORT = new RegExp(String.raw`^(?:(${SLUG})#|#|GH-)?(\d{1,10})$`, "i");
 const LINK = new RegExp(
-  String.raw`^(?:https?://)?(?:www\.)?([\w.:-]+)/(${SLUG})/(?:issues|pull)/(\d{1,10})(?:[/?#]\S*)?$`,
+  String.raw`^(?:https?://)?(?:www\.)?([\w.:-]+)/${FOLDERS}(${SLUG})/(?:-/)?${KIND}/(\d{1,10})(?:[/?#]\S*)?$`,
   "i",
 );
-const IN_PROSE = String.raw`(?:(?:${SLUG})?#\d{1,10}|https?://[\w.:-]{1,200}/${SLUG}/(?:issues|pull)/\d{1,10})\b`;
+const IN_PROSE = String.raw`(?:(?:${SLUG})?#\d{1,10}|https?://[\w.:-]{1,200}/${FOLDERS}${SLUG}/(?:-/)?${KIND}/\d{1,10})\b`;
 const BLOCKED = new RegExp(
   String.raw`(?<!(?:\bnot|n't|\bno longer|\bnever) )\b(?:blocked[ -](?:by|on)|depends on|requires|needs)[:\s]{1,9}(?:issues? )?` +
     String.raw`(${IN_PROSE}(?:(?:[,&\s]|and\b){1,9}${IN_PROSE})*)`,
@@ -48,16 +51,24 @@ export function proseBlockers(markdown: string): IssueReference[] {
 
 /** Reads the https, ssh or scp-like URL of a remote. An ssh port is not part of the host. */
 export function parseRemoteUrl(text: string): { host: string; slug: string; ssh: boolean } | undefined {
-  const written = text.trim();
-  const url = URL.parse(written.includes("://") ? written : written.replace(/^([^/:]+):\/?/, "ssh://$1/"));
+  const url = toUrl(text);
   const slug = url?.pathname.replace(/^\/|(?:\.git)?\/?$/g, "") ?? "";
-  if (!url?.hostname || !isSlug(slug)) return undefined;
+  if (!url || !isSlug(slug)) return undefined;
   const ssh = !url.protocol.startsWith("http");
   return { host: (ssh ? url.hostname : url.host).toLowerCase(), slug, ssh };
 }
 
-export function isSlug(text: string): boolean {
-  return new RegExp(`^${SLUG}$`).test(text) && !/(?:^|\/)\.\.?(?:\/|$)/.test(text);
+/** A remote's address as a URL, where it has a host. */
+export function toUrl(text: string): URL | undefined {
+  const written = text.trim();
+  const url = URL.parse(written.includes("://") ? written : written.replace(/^([^/:]+):\/?/, "ssh://$1/"));
+  return url?.hostname ? url : undefined;
+}
+
+/** `nested` also takes `group/subgroup/name`. */
+export function isSlug(text: string, { nested = false } = {}): boolean {
+  const groups = nested ? String.raw`(?:[\w.-]{1,100}/){0,20}` : "";
+  return new RegExp(`^${groups}${SLUG}$`).test(text) && !/(?:^|\/)\.\.?(?:\/|$)/.test(text);
 }
 
 export function sameSlug(one: string | undefined, other: string | undefined): boolean {

@@ -4,9 +4,8 @@ import { excerpt } from "../base/text.ts";
 import type { Repository } from "../git/types.ts";
 import { redact } from "../safety/redact.ts";
 import type { ProcessResult } from "../sandbox/process.ts";
-import type { Client } from "./client.ts";
+import type { CodeHost } from "./adapter-parts.ts";
 import { parseRemoteUrl, sameSlug } from "./references.ts";
-import type { Server } from "./server.ts";
 import type { Remote, RepositoryInfo } from "./types.ts";
 
 const TIMEOUT_MS = 30 * 60_000;
@@ -15,15 +14,17 @@ const TRIES = 3;
 interface RemoteOptions {
   repository?: Repository;
   env: Env;
-  server: Server;
-  client: Client;
+  slug: string;
+  login: CodeHost["git"];
+  pause(): Promise<void>;
   /** Whether `origin` stands for this repository. */
   isHome: boolean;
   info(): Promise<RepositoryInfo>;
   beforeWrite?(): Promise<void>;
 }
 
-export function createRemote({ repository, env, server, client, isHome, info, beforeWrite }: RemoteOptions): Remote {
+export function createRemote(options: RemoteOptions): Remote {
+  const { repository, env, slug, login, pause, isHome, info, beforeWrite } = options;
   let address: Promise<string> | undefined;
 
   function checkout(): Repository {
@@ -38,14 +39,14 @@ export function createRemote({ repository, env, server, client, isHome, info, be
       [...stdout.matchAll(/^remote\.(.+?)\.url (.*)$/gm)].map(([, name = "", url = ""]) => [name, parseRemoteUrl(url)]),
     );
     if (isHome && remotes.has("origin")) return "origin";
-    for (const [name, url] of remotes) if (sameSlug(url?.slug, client.slug)) return name;
+    for (const [name, url] of remotes) if (sameSlug(url?.slug, slug)) return name;
     if (remotes.has("upstream") && !remotes.get("upstream")) return "upstream";
     return (await info())[remotes.get("origin")?.ssh ? "sshUrl" : "cloneUrl"];
   }
 
   async function git(command: string[], operands: string[]): Promise<ProcessResult> {
-    const [place, options] = await remote.access();
-    return checkout().tryGit([...command, "--", place, ...operands], { ...options, timeoutMs: TIMEOUT_MS });
+    const [place, settings] = await remote.access();
+    return checkout().tryGit([...command, "--", place, ...operands], { ...settings, timeoutMs: TIMEOUT_MS });
   }
 
   async function persist(command: string[], operands: string[]): Promise<string> {
@@ -53,7 +54,7 @@ export function createRemote({ repository, env, server, client, isHome, info, be
       const result = await git(command, operands);
       if (result.status === 0) return result.stdout;
       if (tries === TRIES) throw failure(`git ${command[0]}`, result);
-      await client.pause();
+      await pause();
     }
   }
 
@@ -61,7 +62,7 @@ export function createRemote({ repository, env, server, client, isHome, info, be
     async access() {
       await beforeWrite?.();
       address ??= findAddress();
-      return [await address, { env: credentials(server, env) }];
+      return [await address, { env: credentials(login, env) }];
     },
     async tip(ref) {
       const lines = (await persist(["ls-remote"], [ref])).split("\n");
@@ -85,7 +86,7 @@ export function createRemote({ repository, env, server, client, isHome, info, be
         const now = (await remote.tip(ref)) ?? null;
         if (now === commit || now !== expected) return now === commit;
         if (tries === TRIES || result.stderr.includes("[remote rejected]")) throw failure("git push", result);
-        await client.pause();
+        await pause();
       }
     },
   };
@@ -93,15 +94,15 @@ export function createRemote({ repository, env, server, client, isHome, info, be
 }
 
 /** Settings in the environment, for this server's address alone. The empty value drops a header set elsewhere. */
-function credentials({ web, token }: Server, env: Env): Env {
+function credentials({ url, authorization }: CodeHost["git"], env: Env): Env {
   const first = Number(env.GIT_CONFIG_COUNT) || 0;
-  const key = `http.${web}/.extraHeader`;
+  const key = `http.${url}/.extraHeader`;
   return {
     GIT_CONFIG_COUNT: String(first + 2),
     [`GIT_CONFIG_KEY_${first}`]: key,
     [`GIT_CONFIG_VALUE_${first}`]: "",
     [`GIT_CONFIG_KEY_${first + 1}`]: key,
-    [`GIT_CONFIG_VALUE_${first + 1}`]: `Authorization: Basic ${btoa(`x-access-token:${token}`)}`,
+    [`GIT_CONFIG_VALUE_${first + 1}`]: `Authorization: ${authorization}`,
   };
 }
 

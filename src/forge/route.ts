@@ -32,7 +32,7 @@ export function checkShipFlags({ merge, admin, draft, forked, base }: ShipFlags)
   return { merge, admin, draft, forked, base: base?.trim().replace(/^(?:refs\/heads|origin)\//, "") || undefined };
 }
 
-/** Refuses where GitHub says that the account could not push, or not merge. */
+/** Refuses where the forge says that the account could not push, or not merge. */
 export async function findRoute(home: Forge, { forked, merge }: ShipFlags, { pushes = true } = {}): Promise<Route> {
   const { parent, canPush } = await home.info();
   if (pushes && canPush === false) {
@@ -48,7 +48,7 @@ export async function findRoute(home: Forge, { forked, merge }: ShipFlags, { pus
   return { home, target };
 }
 
-/** The tip of the base as GitHub has it now, with its commits fetched. */
+/** The tip of the base as the forge has it now, with its commits fetched. */
 export async function fetchBase({ target, base }: { target: Forge; base: string }): Promise<string> {
   const tip = await target.remote.fetch(`refs/heads/${base}`);
   if (tip) return tip;

@@ -1,21 +1,11 @@
 // Whoever opens an issue can edit its body, so a plan in an outsider's issue needs someone trusted behind it.
-import * as v from "valibot";
 import { sha256 } from "../base/text.ts";
 import { redact } from "../safety/redact.ts";
+import type { Tracker } from "./adapter-parts.ts";
 import { readBlock } from "./blocks.ts";
-import type { Client } from "./client.ts";
-import { optional } from "./failures.ts";
-import type { Trust } from "./trust.ts";
-import type { Comments, Issue } from "./types.ts";
+import type { Comments, Issue, People } from "./types.ts";
 
 const MARKER = "plan-digest v1";
-
-// REST does not say who edited a body.
-const EDITOR = `query ($owner: String!, $name: String!, $number: Int!) {
-  repository(owner: $owner, name: $name) { issue(number: $number) { editor { __typename login } } }
-}`;
-const Actor = v.object({ __typename: v.optional(v.string()), login: v.string() });
-const Editor = v.object({ repository: v.object({ issue: v.object({ editor: Actor }) }) });
 
 interface Vouching {
   /** In an outsider's issue, leaves a comment with the digest of the plan that larch has just written. */
@@ -23,7 +13,7 @@ interface Vouching {
   hasTrustedBody(issue: Issue): Promise<boolean>;
 }
 
-export function createVouching(client: Client, trust: Trust, comments: Comments): Vouching {
+export function createVouching(tracker: Tracker, people: People, comments: Comments): Vouching {
   async function isVouchedFor({ number, body }: Issue): Promise<boolean> {
     const digest = digestOf(body);
     if (!digest) return false;
@@ -31,22 +21,18 @@ export function createVouching(client: Client, trust: Trust, comments: Comments)
   }
 
   async function hasTrustedEditor({ number }: Issue): Promise<boolean> {
-    const [owner, name] = client.slug.split("/");
-    const answer = await optional(client.graphql(EDITOR, { owner, name, number }, Editor));
-    if (!answer) return false;
-    // GraphQL names an app without the suffix that REST gives it.
-    const { __typename, login } = answer.repository.issue.editor;
-    return trust.trusts(__typename === "Bot" ? `${login.replace(/\[bot\]$/, "")}[bot]` : login);
+    const editor = await tracker.lastEditor?.(number);
+    return editor !== undefined && people.trusts(editor);
   }
 
   return {
     async vouchForPlan({ number, author, body }) {
       const digest = digestOf(body);
-      if (!digest || (await trust.trusts(author))) return;
+      if (!digest || (await people.trusts(author))) return;
       await comments.upsert(number, MARKER, redact(`larch wrote the plan above. Its digest is \`${digest}\`.`));
     },
     hasTrustedBody: async (issue) =>
-      (await trust.trusts(issue.author)) || (await isVouchedFor(issue)) || hasTrustedEditor(issue),
+      (await people.trusts(issue.author)) || (await isVouchedFor(issue)) || hasTrustedEditor(issue),
   };
 }
 

@@ -53,7 +53,11 @@ export function createHost(options: HostOptions, known?: () => Promise<Repositor
   };
   const openForge = async (slug?: string): Promise<Forge> => {
     const settings = { repository: await foundRepository(), env, config: await config(), signal, slug, warn };
-    return (await import("../forge/forge.ts")).openForge({ ...settings, beforeWrite: options.store?.confirmClaim });
+    return (await import("../forge/forge.ts")).openForge({
+      ...settings,
+      registry: host.registry,
+      beforeWrite: options.store?.confirmClaim,
+    });
   };
   const derive = (changes: Partial<HostOptions>): InnerHost => {
     const moved = (changes.cwd ?? cwd) !== cwd || (changes.env ?? env) !== env;

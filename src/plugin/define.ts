@@ -1,6 +1,7 @@
 import type { Vendor } from "../agent/vendor.ts";
 import type { Command, Skill } from "../api/index.ts";
 import type { ArgumentDefinitions, Arguments } from "../arguments/definitions.ts";
+import type { ForgeAdapter } from "../forge/adapter.ts";
 
 export function defineSkill<const Definitions extends ArgumentDefinitions, Input = Arguments<Definitions>>(
   skill: Omit<Skill<Definitions, Input>, "kind">,
@@ -16,4 +17,8 @@ export function defineCommand<const Definitions extends ArgumentDefinitions>(
 
 export function defineVendor(vendor: Vendor): Vendor & { kind: "vendor" } {
   return { ...vendor, kind: "vendor" };
+}
+
+export function defineForge(forge: ForgeAdapter): ForgeAdapter & { kind: "forge" } {
+  return { ...forge, kind: "forge" };
 }

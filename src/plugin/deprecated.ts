@@ -53,7 +53,7 @@ export {
   /** @deprecated */ findOpenIssue,
   /** @deprecated */ findRoute,
   /** @deprecated */ keepResumable,
-  /** @deprecated */ MAX_GITHUB_BODY,
+  /** @deprecated */ MAX_BODY as MAX_GITHUB_BODY,
   /** @deprecated */ objectionTo,
   /** @deprecated */ openBlockersOf,
   /** @deprecated */ parseRemoteUrl,

@@ -16,11 +16,11 @@ export {
   usageError,
 } from "../base/internal.ts";
 export { pluginSettings } from "../config/internal.ts";
-export { parseIssueReference } from "../forge/internal.ts";
+export { hasPassedCi, ifOffered, isForgeFault, parseIssueReference, unlessStatus } from "../forge/internal.ts";
 export { isAtLeast, publishable, SEVERITIES } from "../panel/internal.ts";
 export { WriterReply } from "../run/internal.ts";
 export { redact, renderPrompt, untrusted } from "../safety/internal.ts";
 export { runProcess } from "../sandbox/internal.ts";
-export { defineCommand, defineSkill, defineVendor } from "./define.ts";
+export { defineCommand, defineForge, defineSkill, defineVendor } from "./define.ts";
 export * from "./deprecated.ts";
 export type * from "./types.ts";

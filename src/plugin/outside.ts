@@ -7,9 +7,10 @@ import { messageOf } from "../base/errors.ts";
 import { lazy } from "../base/lazy.ts";
 import { describeIssues } from "../base/parse.ts";
 import { excerpt } from "../base/text.ts";
+import type { ForgeAdapter } from "../forge/adapter.ts";
 import { readRepositoryPlugins } from "./trust.ts";
 
-export type Plugin = Command | Skill | (Vendor & { kind: "vendor" });
+export type Plugin = Command | Skill | (Vendor & { kind: "vendor" }) | (ForgeAdapter & { kind: "forge" });
 
 export interface Outside {
   /** The name of its folder. */
@@ -26,9 +27,10 @@ const Shape = v.variant(
   "kind",
   [
     v.object({ kind: v.literal("vendor"), name: Name, probe: v.function(), run: v.function() }),
+    v.object({ kind: v.literal("forge"), name: Name, connect: v.function() }),
     v.object({ kind: v.picklist(["skill", "command"]), name: Name, description: v.string(), run: v.function() }),
   ],
-  "must come from defineSkill, defineCommand or defineVendor",
+  "must come from defineSkill, defineCommand, defineVendor or defineForge",
 );
 
 /** The user's plugins, then the repository's. It runs none of their code. */

@@ -4,6 +4,7 @@ import { LarchError, refusal } from "../base/errors.ts";
 import { lazy } from "../base/lazy.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { excerpt } from "../base/text.ts";
+import type { ForgeAdapter } from "../forge/adapter.ts";
 import type { Plugin } from "./outside.ts";
 import { BUILT_IN, type Namespace, RESERVED_NAMES } from "./reserved-names.ts";
 
@@ -13,14 +14,21 @@ type Load<Loaded> = () => Promise<{ default: Loaded }>;
 export interface Catalog {
   commands: Record<string, Record<string, [summary: string, load: Load<unknown>]>>;
   vendors: Record<string, Load<Vendor>>;
+  forges?: Record<string, Load<ForgeAdapter>>;
 }
 
 interface Members {
   command: Command | Skill;
   vendor: Vendor;
+  forge: ForgeAdapter;
 }
 
-const NAMESPACE_OF: Record<Plugin["kind"], Namespace> = { command: "command", skill: "command", vendor: "vendor" };
+const NAMESPACE_OF: Record<Plugin["kind"], Namespace> = {
+  command: "command",
+  skill: "command",
+  vendor: "vendor",
+  forge: "forge",
+};
 
 /** Outside plugins are loaded only for a name that is not reserved, or when all are listed. */
 export function createRegistry(catalog: Catalog, host: Omit<Host, "registry">): Registry {
@@ -30,6 +38,7 @@ export function createRegistry(catalog: Catalog, host: Omit<Host, "registry">): 
   const builtIn: Record<Namespace, Map<string, Load<unknown>>> = {
     command: new Map(listed.map(({ name, load }) => [name, load])),
     vendor: new Map(Object.entries(catalog.vendors)),
+    forge: new Map(Object.entries(catalog.forges ?? {})),
   };
   const isReserved = ({ kind, name }: Plugin): boolean => RESERVED_NAMES[NAMESPACE_OF[kind]].includes(name);
   const outside = lazy(async () => (await import("./outside.ts")).findOutside(host, isReserved));
@@ -79,6 +88,10 @@ export function createRegistry(catalog: Catalog, host: Omit<Host, "registry">): 
     return [name, BUILT_IN + name].includes(type.toLowerCase()) ? undefined : "table";
   };
 
+  const namesIn = async (space: Namespace): Promise<string[]> => [
+    ...new Set([...builtIn[space].keys(), ...(await pluginsIn(space)).map(({ name }) => name)]),
+  ];
+
   const commands: Registry["commands"] = async () => {
     const own = await pluginsIn("command");
     return [
@@ -95,14 +108,14 @@ export function createRegistry(catalog: Catalog, host: Omit<Host, "registry">): 
       const hint = didYouMean(name, known, "See `larch --help`.");
       throw new LarchError("UNKNOWN_COMMAND", `There is no command "${excerpt(name, 60)}".`, hint);
     },
-    vendorNames: async () => [
-      ...new Set([...builtIn.vendor.keys(), ...(await pluginsIn("vendor")).map(({ name }) => name)]),
-    ],
+    vendorNames: () => namesIn("vendor"),
     vendor: (name) => find("vendor", name),
+    forgeNames: () => namesIn("forge"),
+    forge: (name) => find("forge", name),
     plugins: async () => (await loadAll()).map(({ plugin: _, ...listing }) => listing),
     async shadowed(only) {
       const found: Shadowed[] = [];
-      for (const kind of Object.keys(builtIn) as Namespace[]) {
+      for (const kind of ["command", "vendor"] as const) {
         for (const name of builtIn[kind].keys()) {
           if ((only ?? name) !== name || RESERVED_NAMES[kind].includes(name)) continue;
           const by = await shadowOf(kind, name);

@@ -8,6 +8,7 @@ export const RESERVED_NAMES = {
     upgrade fork redact init doctor demo plugins trust completions hook run-log return-login demo-agent
     local-tool`.split(/\s+/),
   vendor: ["claude", "codex", "cursor", "local", "command"],
+  forge: [] as string[],
 };
 
 /** Skills and commands share their names. */

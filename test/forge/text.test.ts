@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
+import { findServer as findFor } from "../../plugins/forges/github/server.ts";
 import {
   clarification,
   defuse,
@@ -12,9 +13,9 @@ import {
   withoutMarkers,
   writeBlock,
 } from "../../src/forge/internal.ts";
-import { MAX_GITHUB_BODY, outgoingBody, outgoingTitle } from "../../src/forge/outgoing.ts";
-import { findServer } from "../../src/forge/server.ts";
+import { MAX_BODY, outgoingBody, outgoingTitle } from "../../src/forge/outgoing.ts";
 
+const findServer = (host = "github.com", env = {}) => findFor({ host, url: `https://${host}`, env });
 const START = "<!-- larch:plan:start -->";
 const END = "<!-- larch:plan:end -->";
 const piece = fc.oneof(
@@ -86,7 +87,7 @@ test("defusing twice changes nothing more, and every body fits", () => {
     options,
   );
   expect(outgoingBody(`\`\`\`\n${"@a ".repeat(50_000)}`)).toMatch(/\n```\n\n… \(cut/);
-  expect(outgoingBody("@a ".repeat(50_000)).length).toBeLessThan(MAX_GITHUB_BODY);
+  expect(outgoingBody("@a ".repeat(50_000)).length).toBeLessThan(MAX_BODY);
   expect(outgoingTitle(`a\nb${"c".repeat(300)}`)).toMatch(/^a bc{237}…$/);
 });
 

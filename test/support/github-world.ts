@@ -1,12 +1,13 @@
 import { type Script, scriptAgents } from "./agents.ts";
 import { serveGitHub } from "./github.ts";
+import { killAfterEachWrite } from "./intercept.ts";
 import { createWorld } from "./world.ts";
 
 export const APP = "src/app.js";
 export const PLANTED_KEY = `ghp_${"aB3dE6gH9".repeat(4)}`;
 export const value = (number: number) => `export const a = ${number};\n`;
 
-const USUAL = {
+export const USUAL_MOVES = {
   coder: { write: { [APP]: value(2) } },
   triager: { reply: { duplicate_of: null, reason: "It is new." } },
 };
@@ -16,7 +17,7 @@ export function createGitHubWorld(script: Script = () => undefined, { files = {}
   const world = createWorld({ [APP]: value(1), ...files });
   const github = serveGitHub(world, options);
   const calls = scriptAgents(world, async (request) => {
-    return (await script(request)) ?? USUAL[request.role];
+    return (await script(request)) ?? USUAL_MOVES[request.role];
   });
   return Object.assign(world, {
     github,
@@ -24,28 +25,7 @@ export function createGitHubWorld(script: Script = () => undefined, { files = {}
     issue: github.addDesigned(),
     roles: () => calls.map(({ role }) => role),
     implement: (...args: string[]) => world.json(["implement", "--panel", "quick", ...args]),
-    /** Kills larch whenever GitHub has carried out a write that it has not seen before, and resumes it. */
-    async killAfterEachWrite(args: string[]) {
-      const seen = new Set<string>();
-      const kills: string[] = [];
-      let current = world.start([...args, "--json"]);
-      github.intercept(async ({ write, line, body }, proceed) => {
-        if (!write || !current) return;
-        await proceed();
-        const key = `${line} ${JSON.stringify(body) ?? github.git("for-each-ref")}`;
-        if (seen.has(key)) return;
-        seen.add(key);
-        kills.push(line);
-        current.child.kill("SIGKILL");
-        await current.child.exited;
-      });
-      for (; ; current = world.start(["resume", "--json"])) {
-        const { exit, stdout } = await current.done;
-        if (current.child.signalCode) continue;
-        current = undefined;
-        return { result: { ...JSON.parse(stdout), exit }, kills };
-      }
-    },
+    killAfterEachWrite: (args: string[]) => killAfterEachWrite(world, github, args),
     /** The user's own branch `feature`, checked out, with one commit. */
     branchOut(changes: Record<string, string> = { [APP]: value(2) }) {
       world.git("switch", "-q", "-c", "feature");

@@ -1,5 +1,5 @@
 import { cycleThrough, defuse, splitTitle } from "larch/internal";
-import { type Forge, hasCode, type Issue, redact } from "larch/plugin";
+import { type Forge, type Issue, isForgeFault, messageOf, redact } from "larch/plugin";
 import type { Proposal } from "./propose.ts";
 import { fingerprintOf, proseOf, type Surveyed } from "./survey.ts";
 import { endsOf } from "./vet.ts";
@@ -18,7 +18,7 @@ export async function apply(forge: Forge, proposal: Proposal, issues: Surveyed[]
     return await write(forge, proposal, issue, blocker, run);
   } catch (error) {
     // A deleted issue or one refused edge must not lose the rest of what was approved.
-    if (hasCode(error, "GITHUB_NOT_FOUND", "GITHUB_REJECTED")) return error.message;
+    if (isForgeFault(error, "not_found", "rejected")) return messageOf(error);
     throw error;
   }
 }

@@ -37,7 +37,7 @@ export async function survey(forge: Forge, labels: string[]): Promise<Surveyed[]
     const native = await forge.issues.dependencies(issue.number, "blocked_by");
     if (!native) {
       const hint = 'On a server without them, write "Blocked by #N" in the issue.';
-      throw new LarchError("NO_DEPENDENCIES", `GitHub offers no dependencies for #${issue.number}.`, hint);
+      throw new LarchError("NO_DEPENDENCIES", `${forge.title} offers no dependencies for #${issue.number}.`, hint);
     }
     const text = proseOf(issue);
     const body = redact(text).slice(0, MAX_BODY).toWellFormed();

@@ -56,7 +56,7 @@ export async function publishPause(host: Host, record: RunRecord): Promise<strin
   return notes.join(" ");
 }
 
-/** Takes a paused run off GitHub, so that it goes on in one place. */
+/** Takes a paused run off the forge, so that it goes on in one place. */
 export async function fetchPaused(host: Host, wanted: { run: string } | { input: Input }): Promise<string | undefined> {
   const repository = await host.findRepository();
   const number = repository && (await issueOf(host, repository, wanted));
@@ -89,7 +89,7 @@ async function issueOf(host: Host, repository: Repository, wanted: { run: string
   const { run } = wanted;
   let commit = await repository.resolve(receiptOf(run));
   if (!commit && /^[\w-]+$/.test(run) && !(await (await host.store()).get(run))) {
-    commit = await (await host.forge().catch(unlessWithoutGitHub))?.remote.fetch(branchOf(run));
+    commit = await (await host.forge().catch(unlessWithoutForge))?.remote.fetch(branchOf(run));
   }
   return commit ? (await readManifest(repository, commit, run))?.issue : undefined;
 }
@@ -136,6 +136,6 @@ async function commitFiles(repository: Repository, run: string, files: Record<st
   return (await repository.git(["rev-parse", ref])).trim();
 }
 
-function unlessWithoutGitHub(error: unknown): undefined {
-  if (!(error instanceof LarchError) || !error.code.startsWith("NO_GITHUB")) throw error;
+function unlessWithoutForge(error: unknown): undefined {
+  if (!(error instanceof LarchError) || !/^NO_(?:GITHUB|FORGE)_/.test(error.code)) throw error;
 }

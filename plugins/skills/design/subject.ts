@@ -1,6 +1,6 @@
 import {
   clarification,
-  MAX_GITHUB_BODY,
+  MAX_BODY,
   readBlock,
   readDiscussion,
   splitTitle,
@@ -70,9 +70,9 @@ async function admit(forge: Forge, issue: Issue): Promise<Subject> {
   if (obstacle) throw obstacle;
   const anchor = anchorOf(issue);
   const old = readBlock(issue.body, "plan");
-  const room = MAX_GITHUB_BODY - FRAME - issue.body.length + (old.status === "found" ? old.written.length : 0);
+  const room = MAX_BODY - FRAME - issue.body.length + (old.status === "found" ? old.written.length : 0);
   if (room < LEAST_ROOM) {
-    const message = `The text of #${number} leaves no room for a plan: GitHub allows a body ${MAX_GITHUB_BODY} characters.`;
+    const message = `The text of #${number} leaves no room for a plan: a body may have ${MAX_BODY} characters.`;
     throw refusal("TOO_LARGE", message, "Shorten the issue, or add --out FILE.");
   }
   const comments = await forge.comments.list(number);

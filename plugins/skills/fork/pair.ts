@@ -1,5 +1,5 @@
 import { sameSlug } from "larch/internal";
-import { type Forge, type Host, hasCode, type RepositoryInfo, refusal } from "larch/plugin";
+import { type Forge, type Host, isForgeFault, type RepositoryInfo, refusal } from "larch/plugin";
 
 export interface Pair {
   fork: RepositoryInfo;
@@ -38,7 +38,7 @@ async function ownFork(home: Forge, upstream: RepositoryInfo): Promise<Repositor
   try {
     return await home.at(slug).info();
   } catch (error) {
-    if (!hasCode(error, "GITHUB_NOT_FOUND")) throw error;
+    if (!isForgeFault(error, "not_found")) throw error;
     throw refusal("NO_FORK", `There is no fork ${slug}.`, hint);
   }
 }

@@ -9,7 +9,7 @@ import {
   splitTitle,
   withoutMarkers,
 } from "larch/internal";
-import { type Forge, hasCode, type Issue, LarchError, refusal } from "larch/plugin";
+import { type Forge, type Issue, isForgeFault, LarchError, refusal } from "larch/plugin";
 import { lapsedClaims } from "./tracking.ts";
 
 export interface Admitted {
@@ -32,7 +32,7 @@ export interface Admitted {
 export async function admit(forge: Forge, number: number, force: boolean): Promise<Admitted> {
   // Before the title: a run's claim turns into its status comment only once the title shows it.
   const comments = await forge.comments.list(number).catch((error) => {
-    if (!hasCode(error, "GITHUB_NOT_FOUND")) throw error;
+    if (!isForgeFault(error, "not_found")) throw error;
     throw new LarchError(error.code, `${forge.slug} has no issue #${number}.`, error.hint, { fields: error.fields });
   });
   const issue = await forge.issues.get(number);

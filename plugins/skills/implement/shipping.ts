@@ -2,8 +2,9 @@ import { NEEDS_PERSON } from "larch/internal";
 import {
   excerpt,
   type FiledIssue,
-  hasCode,
   type IssueOutcome,
+  isForgeFault,
+  messageOf,
   plural,
   publishable,
   type Result,
@@ -58,8 +59,8 @@ async function fileDeferred(run: Run, { findings }: Built, source: number | unde
     return (await run.skill<IssueOutcome>("issue", { drafts })).issues;
   } catch (error) {
     // As where the repository has its issues switched off. The pull request lists them instead.
-    if (!hasCode(error, "GITHUB_NOT_FOUND")) throw error;
-    run.warn(`The out-of-scope findings are not filed. ${error.message}`);
+    if (!isForgeFault(error, "not_found")) throw error;
+    run.warn(`The out-of-scope findings are not filed. ${messageOf(error)}`);
     return [];
   }
 }

@@ -73,7 +73,9 @@ export default defineSkill({
     const labels = await run.step("labels", () => existingLabels(run, input.label));
     const blocker = await run.step("blocker", async () => {
       const named = input["blocked-by-issue"];
-      return named === undefined ? null : { id: (await findOpenIssue(await run.forge(), String(named))).id };
+      if (named === undefined) return null;
+      const { id, number, slug } = await findOpenIssue(await run.forge(), String(named));
+      return { id, number, slug };
     });
     const duplicates = input.dedup && drafts.length > 0 ? await findDuplicates(run, drafts) : [];
 
@@ -95,7 +97,7 @@ export default defineSkill({
   },
 });
 
-/** GitHub would create a label that it does not know. */
+/** The forge would create a label that it does not know. */
 async function existingLabels(host: Host, wanted: string[]): Promise<string[]> {
   if (wanted.length === 0) return [];
   const existing = await (await host.forge()).issues.labels();

@@ -1,22 +1,10 @@
+import type { Seen } from "../intercept.ts";
 import { issueRoutes } from "./issues.ts";
 import { mergeRoutes } from "./merging.ts";
 import { pullRoutes } from "./pulls.ts";
 import { repositoryRoutes } from "./repository.ts";
 import { operation } from "./spec.ts";
 import { HttpError, must, type Repository } from "./state.ts";
-
-export type Seen = {
-  method: string;
-  path: string;
-  /** The method and the path under the repository, such as `POST /issues/1/comments`. */
-  line: string;
-  query: Record<string, string>;
-  body?: Record<string, unknown>;
-  headers: Headers;
-  /** Whether it can change something. */
-  write: boolean;
-  status?: number;
-};
 
 const ROUTES = Object.entries({ ...issueRoutes, ...pullRoutes, ...mergeRoutes, ...repositoryRoutes }).map(
   ([key, handle]) => {

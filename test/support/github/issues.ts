@@ -22,19 +22,36 @@ const showIssue = (url: string) => (issue) => ({
   pull_request: issue.pull && {},
 });
 
-export const showComment = ({ id, body, author, association = "NONE", updated_at }) => ({
+export const showComment = ({ id, body, author, association = "NONE", updated_at, created_at = updated_at }) => ({
   id,
   body,
   user: { login: author },
   author_association: association,
+  created_at,
   updated_at,
 });
 
 const everyIssue = (repositories) => [...repositories.values()].flatMap((repository) => repository.issues);
 
-function label(repo, issue, names: string[]) {
-  issue.labels = [...new Set([...issue.labels, ...names])];
-  repo.labels = [...new Set([...repo.labels, ...names])];
+function record(issue, by: string, event: object) {
+  issue.updated_at = new Date().toISOString();
+  issue.events = [...(issue.events ?? []), { by, created_at: issue.updated_at, ...event }];
+}
+
+export function changeLabel(repo, issue, event: "labeled" | "unlabeled", name: string, by = ACCOUNT) {
+  if (issue.labels.includes(name) === (event === "labeled")) return;
+  issue.labels = event === "labeled" ? [...issue.labels, name] : issue.labels.filter((other) => other !== name);
+  repo.labels = [...new Set([...repo.labels, name])];
+  record(issue, by, { event, label: { name, color: "ededed" } });
+}
+
+export function changeIssue(issue, changes, by = ACCOUNT) {
+  if (changes.title && changes.title !== issue.title)
+    record(issue, by, { event: "renamed", rename: { from: issue.title, to: changes.title } });
+  Object.assign(issue, changes, { updated_at: new Date().toISOString() });
+  if (!("body" in changes)) return;
+  issue.editor = by;
+  issue.edits = [...(issue.edits ?? []), { editedAt: issue.updated_at, editor: { login: by } }];
 }
 
 export const issueRoutes: Routes = {
@@ -52,27 +69,27 @@ export const issueRoutes: Routes = {
   "POST /issues": ({ repo, body, url }) => {
     checkSizes(body);
     const issue = repo.addIssue({ title: body.title, body: body.body, author: ACCOUNT });
-    label(repo, issue, body.labels ?? []);
+    for (const name of body.labels ?? []) changeLabel(repo, issue, "labeled", name);
     return [201, showIssue(url)(issue)];
   },
   "GET /issues/{issue_number}": ({ repo, params, url }) => [200, showIssue(url)(repo.issue(params.issue_number))],
   "PATCH /issues/{issue_number}": ({ repo, params, body, url }) => {
     checkSizes(body);
-    const issue = Object.assign(repo.issue(params.issue_number), body, { updated_at: new Date().toISOString() });
-    if ("body" in body) issue.editor = ACCOUNT;
+    const issue = repo.issue(params.issue_number);
+    changeIssue(issue, body);
     return [200, showIssue(url)(issue)];
   },
   "GET /labels": ({ repo, page }) => [200, page(repo.labels).map((name) => ({ name }))],
   "POST /issues/{issue_number}/labels": ({ repo, params, body }) => {
     const issue = repo.issue(params.issue_number);
-    label(repo, issue, body.labels);
+    for (const name of body.labels) changeLabel(repo, issue, "labeled", name);
     return [200, issue.labels.map((name) => ({ name }))];
   },
   "DELETE /issues/{issue_number}/labels/{name}": ({ repo, params }) => {
-    const { labels } = repo.issue(params.issue_number);
-    must(labels.includes(params.name));
-    labels.splice(labels.indexOf(params.name), 1);
-    return [200, labels.map((name) => ({ name }))];
+    const issue = repo.issue(params.issue_number);
+    must(issue.labels.includes(params.name));
+    changeLabel(repo, issue, "unlabeled", params.name);
+    return [200, issue.labels.map((name) => ({ name }))];
   },
   "GET /issues/{issue_number}/comments": ({ repo, params, page }) => [
     200,
@@ -81,6 +98,21 @@ export const issueRoutes: Routes = {
   "POST /issues/{issue_number}/comments": ({ repo, params, body }) => {
     checkSizes(body);
     return [201, showComment(repo.addComment(repo.issue(params.issue_number).number, body.body, ACCOUNT))];
+  },
+  "GET /issues/comments": ({ repo, query, page, url }) => {
+    const found = repo.comments.filter(({ updated_at }) => !(new Date(updated_at) < new Date(query.since)));
+    const placed = (comment) => ({
+      ...showComment(comment),
+      html_url: `${url}/${repo.slug}/${repo.issue(comment.issue).pull ? "pull" : "issues"}/${comment.issue}#issuecomment-${comment.id}`,
+      issue_url: `${url}/repos/${repo.slug}/issues/${comment.issue}`,
+    });
+    return [200, page(found).map(placed)];
+  },
+  "POST /issues/comments/{comment_id}/reactions": ({ repo, params, body }) => {
+    const comment = must(repo.comments.find(({ id }) => id === Number(params.comment_id)));
+    const isNew = !comment.reactions?.includes(body.content);
+    if (isNew) comment.reactions = [...(comment.reactions ?? []), body.content];
+    return [isNew ? 201 : 200, { content: body.content }];
   },
   "PATCH /issues/comments/{comment_id}": ({ repo, params, body }) => {
     checkSizes(body);

@@ -49,6 +49,7 @@ export function merge(repo: Repository, issue, { merge_method = "merge", commit_
   repo.git("update-ref", `refs/heads/${pull.base}`, commit);
   Object.assign(pull, { merged: commit, method: merge_method, queued: false });
   issue.state = "closed";
+  repo.touch(issue.number);
   const texts = `${issue.body}\n${message}`;
   for (const [, number] of texts.matchAll(/\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #(\d+)/gi)) {
     if (repo.issues[number - 1]) repo.issue(number).state = "closed";
@@ -109,12 +110,16 @@ export const mergeRoutes: Routes = {
     const usual = {
       node_id: "",
       url: "",
-      actor: BOT,
       commit_id: null,
       commit_url: null,
       created_at: "",
       performed_via_github_app: null,
     };
-    return [200, page(repo.issue(params.issue_number).pull.events).map((event, id) => ({ id, event, ...usual }))];
+    const { events = [], pull } = repo.issue(params.issue_number);
+    const all = [...events, ...(pull?.events ?? []).map((event) => ({ event }))];
+    return [
+      200,
+      page(all).map(({ by = BOT.login, ...event }, id) => ({ id, ...usual, actor: { ...BOT, login: by }, ...event })),
+    ];
   },
 };

@@ -1,5 +1,5 @@
-import { checkSizes, showComment } from "./issues.ts";
-import { advanceQueue, enqueue, headOf, mergeState } from "./merging.ts";
+import { changeIssue, checkSizes, showComment } from "./issues.ts";
+import { advanceQueue, headOf, mergeState } from "./merging.ts";
 import { ACCOUNT, HttpError, must, type Repository, type Routes } from "./state.ts";
 
 function showPull(repo: Repository, issue, url: string) {
@@ -13,6 +13,8 @@ function showPull(repo: Repository, issue, url: string) {
     body: issue.body || null,
     state: issue.state,
     draft: pull.draft,
+    updated_at: issue.updated_at,
+    user: { login: issue.author },
     merged_at: pull.merged ? issue.updated_at : null,
     merge_commit_sha: pull.merged ?? null,
     head: { ref: pull.branch, sha: headOf(repo, issue), repo: { full_name: pull.source.slug } },
@@ -52,6 +54,11 @@ function isOnDiff(files, { path, line }) {
   return false;
 }
 
+function showReview(review) {
+  const state = { APPROVE: "APPROVED", REQUEST_CHANGES: "CHANGES_REQUESTED" }[review.event] ?? "COMMENTED";
+  return { ...showComment(review), state, submitted_at: review.at };
+}
+
 function showReviewComment(comment) {
   const { path, line, in_reply_to_id } = comment;
   return { ...showComment(comment), path, line, in_reply_to_id, diff_hunk: "@@ -1 +1 @@" };
@@ -66,11 +73,13 @@ const pullOf = (repo: Repository, number: string) => must(repo.issue(number).pul
 
 export const pullRoutes: Routes = {
   "GET /pulls": ({ repo, query, page, url }) => {
-    const { state = "open", head } = query;
+    const { state = "open", head, base, sort } = query;
     const found = repo
       .pulls()
       .filter((issue) => state === "all" || issue.state === state)
+      .filter(({ pull }) => !base || pull.base === base)
       .filter(({ pull }) => !head || head === `${pull.source.slug.split("/")[0]}:${pull.branch}`);
+    if (sort === "updated") found.sort((a, b) => a.updated_at.localeCompare(b.updated_at));
     return [200, page(found.reverse()).map((issue) => showPull(repo, issue, url))];
   },
   "POST /pulls": ({ repo, repositories, body, url }) => {
@@ -92,7 +101,9 @@ export const pullRoutes: Routes = {
   },
   "PATCH /pulls/{pull_number}": ({ repo, params, body, url }) => {
     checkSizes(body);
-    return [200, showWholePull(repo, Object.assign(pullOf(repo, params.pull_number), body), url)];
+    const issue = pullOf(repo, params.pull_number);
+    changeIssue(issue, body);
+    return [200, showWholePull(repo, issue, url)];
   },
   "GET /pulls/{pull_number}/files": ({ repo, params, page }) => [
     200,
@@ -100,7 +111,7 @@ export const pullRoutes: Routes = {
   ],
   "GET /pulls/{pull_number}/reviews": ({ repo, params, page }) => [
     200,
-    page(repo.reviews.filter(({ pull }) => pull === Number(params.pull_number))).map(showComment),
+    page(repo.reviews.filter(({ pull }) => pull === Number(params.pull_number))).map(showReview),
   ],
   "POST /pulls/{pull_number}/reviews": ({ repo, params, body }) => {
     const issue = pullOf(repo, params.pull_number);
@@ -108,7 +119,7 @@ export const pullRoutes: Routes = {
     for (const each of [body, ...comments]) checkSizes(each);
     const files = filesOf(repo, issue);
     if (!comments.every((comment) => isOnDiff(files, comment))) throw new HttpError(422, "Line could not be resolved");
-    const review = { id: repo.nextId(), pull: issue.number, author: ACCOUNT, ...body };
+    const review = { id: repo.nextId(), pull: issue.number, author: ACCOUNT, at: new Date().toISOString(), ...body };
     repo.reviews.push(review);
     for (const comment of comments) repo.addReviewComment({ pull: issue.number, author: ACCOUNT, ...comment });
     return [200, showComment(review)];
@@ -123,30 +134,3 @@ export const pullRoutes: Routes = {
   ],
   "POST /pulls/{pull_number}/comments": ({ repo, body }) => [201, answer(repo, body.in_reply_to, body)],
 };
-
-/** What larch asks of GraphQL. */
-export function answerGraphql(repo: Repository, { query, variables }) {
-  if (query.includes("viewer")) return { data: { viewer: { login: ACCOUNT } } };
-  if (query.includes("editor")) {
-    const login = repo.issue(variables.number).editor;
-    return { data: { repository: { issue: { editor: login ? { login } : null } } } };
-  }
-  if (query.includes("isInMergeQueue")) {
-    const isInMergeQueue = Boolean(repo.issue(variables.number).pull.queued);
-    return { data: { repository: { pullRequest: { isInMergeQueue } } } };
-  }
-  if (query.includes("enqueuePullRequest")) {
-    const issue = repo.issue(variables.pull.slice("PR_".length));
-    if (variables.head !== headOf(repo, issue)) return { data: null, errors: [{ message: "The head has moved." }] };
-    enqueue(issue);
-    return { data: { enqueuePullRequest: { mergeQueueEntry: { id: "MQE_1" } } } };
-  }
-  const nodes = repo.reviewComments
-    .filter((comment) => comment.pull === variables.number && !comment.in_reply_to_id)
-    .map(({ id, resolved = false }) => ({
-      isResolved: resolved,
-      comments: { nodes: [{ fullDatabaseId: String(id) }] },
-    }));
-  const reviewThreads = { pageInfo: { hasNextPage: false, endCursor: null }, nodes };
-  return { data: { repository: { pullRequest: { reviewThreads } } } };
-}

@@ -18,9 +18,11 @@ function checksOn(repo: Repository, sha: string) {
 
 function jobsOn(repo: Repository, sha: string) {
   const jobs = checksOn(repo, sha).filter((check) => !check.status);
-  return jobs.map(({ id, name, result }) => {
-    const progress = result === "pending" ? { status: "in_progress" } : { status: "completed", conclusion: result };
-    return { id, name, head_sha: sha, ...progress };
+  return jobs.map(({ id, name, result, log, run = 0, app = "github-actions" }) => {
+    const unfinished = { pending: "in_progress", waiting: "waiting" }[result];
+    const progress = unfinished ? { status: unfinished } : { status: "completed", conclusion: result };
+    const html_url = `https://example.com/${repo.slug}/actions/runs/${run}/job/${id}`;
+    return { id, name, head_sha: sha, html_url, app: { slug: app, owner: BOT }, output: { summary: log }, ...progress };
   });
 }
 
@@ -67,7 +69,7 @@ export const repositoryRoutes: Routes = {
     return [200, { total_count: jobs.length, jobs: page(jobs) }];
   },
   "GET /commits/{ref}/check-runs": ({ repo, params, page }) => {
-    const runs = jobsOn(repo, params.ref).map((job) => ({ ...job, app: { slug: "github-actions", owner: BOT } }));
+    const runs = jobsOn(repo, params.ref);
     return [200, { total_count: runs.length, check_runs: page(runs) }];
   },
   "GET /commits/{ref}/status": ({ repo, params, page }) => {

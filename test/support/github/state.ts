@@ -24,11 +24,15 @@ export const BOT = {
 
 export type CheckSpec = {
   name: string;
-  /** A conclusion, such as `success` or `failure`, or `pending`. */
+  /** A conclusion, such as `success` or `failure`, or `pending`, or `waiting` for an approval. */
   result: string;
   log?: string;
   /** A commit status, not a job of GitHub Actions. */
   status?: boolean;
+  /** Another app than GitHub Actions. */
+  app?: string;
+  /** The run of a workflow that it belongs to. */
+  run?: number;
 };
 
 /** `polls` counts the earlier looks at this commit's checks, and `reruns` the jobs started again on it. */
@@ -91,6 +95,7 @@ export function createRepository(world: World, slug: string, nextId: () => numbe
     tip: (branch: string) => tryGit("rev-parse", "--verify", "-q", `refs/heads/${branch}`),
     pulls: () => repository.issues.filter((issue) => issue.pull),
     issue: (number: number | string) => must(repository.issues[Number(number) - 1]),
+    touch: (number: number) => void Object.assign(repository.issues[number - 1] ?? {}, { updated_at: now() }),
     commentsOn: (number: number) => repository.comments.filter((comment) => comment.issue === number),
 
     /** `blockedBy` holds issues that this function gave. */
@@ -103,19 +108,25 @@ export function createRepository(world: World, slug: string, nextId: () => numbe
         labels: [],
         author: "maintainer",
         blockedBy: [],
+        /** The entries of its timeline, and the edits of its body. */
+        events: [],
+        edits: [],
       };
       const issue = { id: nextId(), slug, number, ...usual, created_at: now(), updated_at: now(), ...fields };
       repository.issues.push(issue);
       return issue;
     },
     addComment(issue: number, body: string, author = "maintainer") {
-      const comment = { id: nextId(), issue, body, author, updated_at: now() };
+      const comment = { id: nextId(), issue, body, author, created_at: now(), updated_at: now() };
+      comment.updated_at = comment.created_at;
+      repository.touch(issue);
       repository.comments.push(comment);
       return comment;
     },
     /** `pull`, `path`, `line`, `body`, and perhaps `author`, `in_reply_to_id` and `resolved`. */
     addReviewComment(fields) {
-      const comment = { id: nextId(), author: "maintainer", ...fields };
+      const comment = { id: nextId(), author: "maintainer", updated_at: now(), ...fields };
+      repository.touch(fields.pull);
       repository.reviewComments.push(comment);
       return comment;
     },

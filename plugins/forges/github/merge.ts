@@ -1,9 +1,8 @@
+import { LACKING, statusOf } from "larch/internal";
+import { isForgeFault, type MergeAnswer, messageOf, type Pull, type RawMerge, unlessStatus } from "larch/plugin";
 import * as v from "valibot";
-import { hasCode } from "../base/errors.ts";
 import type { Client } from "./client.ts";
-import { LACKING, statusOf, unless } from "./failures.ts";
-import { outgoingBody, outgoingTitle } from "./outgoing.ts";
-import type { MergeAnswer, MergeRequest, Pull } from "./types.ts";
+import { ENQUEUE } from "./queries.ts";
 
 const MAX_POLLS = 120;
 
@@ -12,31 +11,30 @@ const Progress = v.object({
   details: v.optional(v.object({ uuid: v.optional(v.string()), message: v.optional(v.string()) }), {}),
 });
 
-const ENQUEUE = `mutation ($pull: ID!, $head: GitObjectID!) {
-  enqueuePullRequest(input: { pullRequestId: $pull, expectedHeadOid: $head }) { mergeQueueEntry { id } }
-}`;
+const Enqueued = v.object({ enqueuePullRequest: v.looseObject({}) });
 
 /**
  * A protected branch goes through the asynchronous call, where GitHub itself keeps to the rules and the queue. The
- * plain call lets an administrator past both without a word, so its caller must have checked `mergeState`.
+ * plain call lets an administrator past both without a word, so it is made only where the rules are known to be met.
  */
-export async function merge(client: Client, pull: Pull, request: MergeRequest): Promise<MergeAnswer> {
+export async function merge(client: Client, pull: Pull, request: RawMerge): Promise<MergeAnswer> {
   const { rules, bypass } = request;
   try {
-    const answer = rules.protected ? await unless(LACKING, mergeInBackground(client, pull, request)) : undefined;
+    const answer = rules.protected ? await unlessStatus(LACKING, mergeInBackground(client, pull, request)) : undefined;
     if (answer) return answer;
     if (rules.mergeQueue && !bypass) return await enqueue(client, pull, request);
+    if (rules.protected && !bypass && pull.readiness !== "ready" && pull.readiness !== "unstable") {
+      return { status: "refused", reason: "GitHub does not say that the rules are met.", readiness: "blocked" };
+    }
     return await mergeNow(client, pull, request);
   } catch (error) {
     if (statusOf(error) === 409) return { status: "moved" };
-    if (hasCode(error, "GITHUB_REJECTED")) {
-      return { status: "refused", reason: error.message };
-    }
+    if (isForgeFault(error, "rejected")) return { status: "refused", reason: messageOf(error) };
     throw error;
   }
 }
 
-async function mergeNow(client: Client, pull: Pull, request: MergeRequest): Promise<MergeAnswer> {
+async function mergeNow(client: Client, pull: Pull, request: RawMerge): Promise<MergeAnswer> {
   const fields = { number: pull.number, sha: request.commit, ...commitFields(request) };
   const Reply = v.object({ merged: v.boolean(), message: v.optional(v.string(), "") });
   try {
@@ -48,7 +46,7 @@ async function mergeNow(client: Client, pull: Pull, request: MergeRequest): Prom
   }
 }
 
-async function mergeInBackground(client: Client, { number }: Pull, request: MergeRequest): Promise<MergeAnswer> {
+async function mergeInBackground(client: Client, { number }: Pull, request: RawMerge): Promise<MergeAnswer> {
   const { commit: sha, rules, bypass } = request;
   const how = bypass
     ? { merge_action: "direct_merge", bypass_rules: true, ...commitFields(request) }
@@ -64,12 +62,12 @@ async function mergeInBackground(client: Client, { number }: Pull, request: Merg
   return { status: "refused", reason: progress.details.message ?? "GitHub has not finished the merge." };
 }
 
-async function enqueue(client: Client, pull: Pull, { commit }: MergeRequest): Promise<MergeAnswer> {
-  await client.graphql(ENQUEUE, { pull: pull.nodeId, head: commit }, v.unknown());
+async function enqueue(client: Client, pull: Pull, { commit }: RawMerge): Promise<MergeAnswer> {
+  await client.graphql(ENQUEUE, { pull: pull.nodeId, head: commit }, Enqueued);
   return { status: "queued" };
 }
 
-function commitFields({ method, title, message }: MergeRequest): object {
+function commitFields({ method, title, message }: RawMerge): object {
   if (method === "rebase") return { merge_method: method };
-  return { merge_method: method, commit_title: outgoingTitle(title), commit_message: outgoingBody(message) };
+  return { merge_method: method, commit_title: title, commit_message: message };
 }

@@ -1,8 +1,7 @@
+import { type BranchRules, ifOffered, type MergeMethod, type RepositoryInfo } from "larch/plugin";
 import * as v from "valibot";
 import type { Client } from "./client.ts";
-import { optional } from "./failures.ts";
 import { Prose } from "./replies.ts";
-import type { BranchRules, MergeMethod, RepositoryInfo } from "./types.ts";
 
 const METHODS: MergeMethod[] = ["squash", "merge", "rebase"];
 
@@ -23,7 +22,7 @@ const RepositoryReply = v.object({
 });
 
 const Branch = v.object({
-  protected: v.optional(v.boolean(), false),
+  protected: v.boolean(),
   protection: v.nullish(
     v.object({
       required_status_checks: v.nullish(
@@ -67,8 +66,8 @@ export async function readInfo(client: Client): Promise<RepositoryInfo> {
 /** Joins the repository's settings, the branch's classic protection and its rulesets. */
 export async function readRules(client: Client, info: RepositoryInfo, branch: string): Promise<BranchRules> {
   const [classic, rules = []] = await Promise.all([
-    optional(client.ask("GET /branches/{branch}", { branch }, Branch)),
-    optional(client.list("GET /rules/branches/{branch}", { branch }, Rule)),
+    ifOffered(client.ask("GET /branches/{branch}", { branch }, Branch)),
+    ifOffered(client.list("GET /rules/branches/{branch}", { branch }, Rule)),
   ]);
   const has = (type: string): boolean => rules.some((rule) => rule.type === type);
   const required = classic?.protection?.required_status_checks;
