@@ -7,21 +7,26 @@ export default defineCommand({
     action: { type: "positional", default: "list", description: "list, new, or types to renew the declarations" },
     name: { type: "positional", required: false, description: "The name of the new plugin" },
     vendor: { type: "boolean", description: "Make the new plugin a vendor, not a skill" },
+    forge: { type: "boolean", description: "Make the new plugin a forge, not a skill" },
   },
 
-  async run(host, { action, name, vendor }) {
+  async run(host, { action, name, vendor, forge }) {
     if (!["list", "new", "types"].includes(action))
       throw usageError(`"${excerpt(action, 60)}" is no action.`, "Give list, new or types.");
-    if (action !== "new" && (name !== undefined || vendor))
-      throw usageError(`\`plugins ${action}\` takes no name and no --vendor.`, "Drop it.");
+    if (action !== "new" && (name !== undefined || vendor || forge))
+      throw usageError(`\`plugins ${action}\` takes no name, no --vendor and no --forge.`, "Drop it.");
     if (action === "list") return list(host);
     const { scaffold, writeTypes } = await import("./scaffold.ts");
     if (action === "types") return { outcome: "written", message: `Wrote ${await writeTypes(host)}.` };
     if (name === undefined) throw usageError("The new plugin needs a name.", "Try: larch plugins new NAME");
-    const path = await scaffold(host, name, vendor);
-    const hint = vendor
-      ? `Name it in [roles], or try: larch implement --coder ${name} "TASK"`
-      : `Try it: larch ${name} --help`;
+    if (vendor && forge) throw usageError("A plugin is a vendor or a forge, not both.", "Drop one of the flags.");
+    const kind = vendor ? "vendor" : forge ? "forge" : "skill";
+    const path = await scaffold(host, name, kind);
+    const hint = {
+      skill: `Try it: larch ${name} --help`,
+      vendor: `Name it in [roles], or try: larch implement --coder ${name} "TASK"`,
+      forge: `Give it your server's routes, and put type = "${name}" under [forges."HOST"] in config.toml.`,
+    }[kind];
     return { outcome: "created", message: `Wrote ${path}.`, hint, path };
   },
 });

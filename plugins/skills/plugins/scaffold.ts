@@ -2,8 +2,11 @@ import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { type Host, refusal, renderPrompt, usageError } from "larch/plugin";
+import forgeTemplate from "./templates/forge.txt" with { type: "text" };
 import skillTemplate from "./templates/skill.txt" with { type: "text" };
 import vendorTemplate from "./templates/vendor.txt" with { type: "text" };
+
+const TEMPLATES = { skill: skillTemplate, vendor: vendorTemplate, forge: forgeTemplate };
 
 const TSCONFIG = {
   compilerOptions: {
@@ -23,18 +26,19 @@ const TSCONFIG = {
 };
 
 /** Gives the path of the new plugin's code. */
-export async function scaffold(host: Host, name: string, isVendor: boolean): Promise<string> {
+export async function scaffold(host: Host, name: string, kind: keyof typeof TEMPLATES): Promise<string> {
   if (!/^[a-z][a-z0-9-]{0,63}$/.test(name))
     throw usageError("That is no name for a plugin.", "Use lower-case letters, digits and dashes.");
   const folder = join(host.dirs.config, "plugins", name);
-  const taken = isVendor
-    ? await host.registry.vendorNames()
-    : (await host.registry.commands()).map((listing) => listing.name);
+  const { vendorNames, forgeNames, commands } = host.registry;
+  const skillNames = async () => (await commands()).map((listing) => listing.name);
+  const taken = await { skill: skillNames, vendor: vendorNames, forge: forgeNames }[kind]();
   if (existsSync(folder) || taken.includes(name))
     throw refusal("PLUGIN_EXISTS", `The name ${name} is taken.`, "Choose another.");
   await writeTypes(host);
   await Bun.write(join(folder, "tsconfig.json"), `${JSON.stringify(TSCONFIG, null, 2)}\n`);
-  await Bun.write(join(folder, "index.ts"), renderPrompt(isVendor ? vendorTemplate : skillTemplate, { name }));
+  const variable = `${name.toUpperCase().replaceAll("-", "_")}_TOKEN`;
+  await Bun.write(join(folder, "index.ts"), renderPrompt(TEMPLATES[kind], { name, variable }));
   return join(folder, "index.ts");
 }
 
