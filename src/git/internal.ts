@@ -1,5 +1,6 @@
 export { changedPaths, isAncestor, mergeBase } from "./ancestry.ts";
 export { globMatcher } from "./commit-rules.ts";
+export { wouldConflict } from "./merge.ts";
 export { commitMessages, emptyCommit } from "./objects.ts";
 export { overlayFiles } from "./overlay.ts";
 export { readableChange } from "./readable.ts";

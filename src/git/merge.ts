@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { LarchError } from "../base/errors.ts";
+import { mergeBase } from "./ancestry.ts";
 import { records, succeeded, temporaryFolder } from "./command.ts";
 import { isolatedGit, writeGitDir } from "./git-dir.ts";
 import { writePrivateCommit } from "./objects.ts";
@@ -40,4 +41,13 @@ export async function mergeTrees(
   if (tree && result.status === 1) return { tree, conflicts: conflicts.length > 0 ? conflicts : ["."] };
   succeeded(args, result);
   return { tree: tree ?? "", conflicts };
+}
+
+/** Whether merging one of these commits into the other would conflict. */
+export async function wouldConflict(repository: Repository, upstream: string, change: string): Promise<boolean> {
+  const treeOf = async (commit: string): Promise<string> =>
+    (await repository.git(["rev-parse", `${commit}^{tree}`])).trim();
+  const base = await treeOf(await mergeBase(repository, upstream, change));
+  const trees = { base, upstream: await treeOf(upstream), change: await treeOf(change) };
+  return (await mergeTrees(repository, trees)).conflicts.length > 0;
 }

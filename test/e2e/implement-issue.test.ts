@@ -56,7 +56,7 @@ test("takes an issue to a merged pull request, and publishes no key, ping or sec
     expect(pull.body).toContain(part);
   }
   expect(pull.body).toEndWith("<!-- larch:summary:end -->\n\n- [ ] Docs");
-  expect(github.issues.map(({ title }) => title).slice(2)).toEqual(["The name is too short", "Raise the value"]);
+  expect(github.issues.map(({ title }) => title).slice(2)).toEqual(["The name is too short", "Make the change"]);
   const [status, diagrams, ...more] = github.commentsOn(1).filter(({ author }) => author === ACCOUNT);
   expect([status.body.endsWith(`merged ${result.pull_request}`), more]).toEqual([true, []]);
   expect(diagrams.body).toMatch(/## Code Flow\s+```mermaid\nflowchart TD/);
@@ -155,7 +155,7 @@ test("--local and a task in words write nothing on GitHub, until --ship", async 
 
   const result = await world.implement("Raise it again", "--ship", "--draft");
   expect(result).toMatchObject({ outcome: "opened", commit: world.github.tip(result.branch) });
-  expect(world.github.pulls()).toMatchObject([{ title: "Raise it again", pull: { draft: true } }]);
+  expect(world.github.pulls()).toMatchObject([{ title: "Make the change", pull: { draft: true } }]);
 
   next = 3;
   await world.implement("And once more", "--continue", result.run, "--ship");
@@ -270,12 +270,12 @@ test("a kill after each write repeats no call, comment, issue or pull request", 
   expect(github.issues.map(({ title }) => title)).toEqual([
     "[DONE] Raise the value",
     "The value is wrong",
-    "Raise the value",
+    "Make the change",
   ]);
   expect(github.comments.map(({ body }) => body.split(" ")[1])).toEqual(["larch:status", "larch:diagrams"]);
   expect(kills.filter((line) => /rerun/.test(line))).toHaveLength(1);
   expect([issue.state, github.git("branch"), world.git("branch")]).toEqual(["closed", "* main", "* main"]);
-  expect(github.git("log", "--format=%s", "main")).toBe("Raise the value (#3)\nStart");
+  expect(github.git("log", "--format=%s", "main")).toBe("Make the change (#3)\nStart");
 });
 
 test("--forked takes the parent's issue, pushes to the fork and writes nothing on the issue", async () => {

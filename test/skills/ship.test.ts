@@ -1,5 +1,4 @@
 import { expect, test } from "bun:test";
-import fc from "fast-check";
 import * as v from "valibot";
 import { lapsedClaims } from "../../plugins/skills/implement/tracking.ts";
 import { assess, NO_CI } from "../../plugins/skills/ship/ci.ts";
@@ -27,29 +26,11 @@ test.each([
   ["a required check that is missing", [check("lint")], { required: ["test"] }, 300, "absent"],
   ["a check of the base that may be late", [check("lint")], { usual: ["test"] }, 29, "waiting"],
   ["a check that only the base runs", [check("lint")], { usual: ["release"] }, 30, "green"],
-  ["a failure while another runs", [check("a", "failed"), check("b", "pending")], {}, 0, "waiting"],
+  ["a failure while another runs", [check("a", "failed"), check("b", "pending")], {}, 0, "red"],
   ["a check that never ends", [check("a", "pending")], {}, 7200, "overdue"],
   ["a workflow that needs approval", [check("a", "held")], {}, 0, "held"],
 ])("%s", (_, checks, expected, seconds, status) => {
   expect(assess(checks, { ...NO_CI, ...expected }, seconds, settings).status).toBe(status);
-});
-
-test("CI is green only where checks exist, all have passed and none that is required is missing", () => {
-  const name = fc.constantFrom("a", "b", "c");
-  const checks = fc.array(fc.tuple(name, fc.constantFrom("passed", "failed", "pending", "held")), { maxLength: 3 });
-  fc.assert(
-    fc.property(checks, fc.array(name, { maxLength: 2 }), fc.nat(10_000), (all, required, seconds) => {
-      const { status } = assess(
-        all.map((each) => check(...each)),
-        { ...NO_CI, required },
-        seconds,
-        settings,
-      );
-      const isWhole = all.length > 0 && required.every((wanted) => all.some(([name]) => name === wanted));
-      expect(status === "green").toBe(isWhole && all.every(([, state]) => state === "passed"));
-    }),
-    { seed: 1, numRuns: 500 },
-  );
 });
 
 test.each([

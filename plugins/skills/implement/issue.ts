@@ -1,4 +1,4 @@
-import { findRoute, NEEDS_PERSON, publishDiagram, type Route, slugify, stalledBy } from "larch/internal";
+import { closedIssue, findRoute, NEEDS_PERSON, publishDiagram, type Route, slugify, stalledBy } from "larch/internal";
 import {
   excerpt,
   type Forge,
@@ -114,7 +114,7 @@ function taskOf({ number, title, text, discussion, plan }: Admitted): Pick<Task,
 async function rejoin(job: Job, tree: Tree): Promise<void> {
   const { target, home, issue, tracker } = job;
   const [pull] = await target.pulls.from(home.slug, tree.branch ?? "");
-  if (pull?.state === "merged" && new RegExp(`^Closes #${issue.number}\\b`, "m").test(pull.body)) return;
+  if (pull?.state === "merged" && closedIssue(pull) === issue.number) return;
   await tracker.requireHeld();
   await requireStillWanted(job);
   await tracker.show("resumed.", "IMPLEMENTING");

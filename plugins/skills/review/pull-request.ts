@@ -7,7 +7,7 @@ import type { Subject } from "./types.ts";
 export async function fetchPull(run: Run, number: number): Promise<Subject> {
   const [forge, repository] = await Promise.all([run.forge(), run.repository()]);
   const pull = await forge.pulls.get(number);
-  const head = await forge.remote.fetch(`refs/pull/${number}/head`);
+  const head = await forge.pulls.fetchHead(pull);
   const tip = await forge.remote.fetch(`refs/heads/${pull.base.branch}`);
   // Once it is merged, the branch holds the pull request's own commits.
   const target = (pull.state === "open" ? tip : undefined) ?? pull.base.commit;
@@ -16,7 +16,7 @@ export async function fetchPull(run: Run, number: number): Promise<Subject> {
     const message = `Cannot find where pull request #${number} forked from ${pull.base.branch}.`;
     throw new LarchError("NO_MERGE_BASE", message, "In a shallow clone, run `git fetch --unshallow` first.");
   }
-  const byOutsider = !pull.author || !(await forge.trusts(pull.author));
+  const byOutsider = !(await forge.pulls.people.trusts(pull.author));
   return { base: stdout.trim(), head, task: `${pull.title}\n\n${withoutMarkers(pull.body)}`.trim(), byOutsider };
 }
 

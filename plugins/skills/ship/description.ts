@@ -1,10 +1,9 @@
-import { defuse, normaliseText, readBlock, renderCost } from "larch/internal";
+import { CLOSING_LINE, closedIssue, defuse, normaliseText, readBlock, renderCost } from "larch/internal";
 import { type Pull, type PullRequest, plural, redact, type Usage } from "larch/plugin";
 import { messagesOf } from "./history.ts";
 import type { ChangeSummary, Shipment } from "./shipment.ts";
 
-const TEMPLATE = /^(?:\.github\/|docs\/)?pull_request_template(?:\.md|\.txt)?$/i;
-const CLOSES = /^Closes #(\d+)\s*/;
+const TEMPLATE = /^(?:(.*)\/)?pull_request_template(?:\.md|\.txt)?$/i;
 const COMMITS = "## Commits\n";
 const MAX_LISTED_COMMITS = 100;
 const MAX_PLAN = 30_000;
@@ -14,27 +13,24 @@ export async function describe(shipment: Shipment, baseTip: string, usage: Usage
   const { input, repository, tree, home, branch, base } = shipment;
   const messages = await messagesOf(repository, baseTip, tree.head);
   const [subject = branch] = messages[0]?.split("\n") ?? [];
-  const written = summaryOf(pull).replace(CLOSES, "");
+  const written = summaryOf(pull).replace(CLOSING_LINE, "");
   const kept = written.slice(0, Math.max(0, written.lastIndexOf(COMMITS)));
   const lead = input.account
     ? renderChangeSummary(input.account, usage, input.continued ? kept : "")
     : kept || bodyOf(messages);
   const cost = !input.account && usage.calls > 0 ? `Shipping cost ${renderSpending(usage)}.` : "";
   return {
+    number: pull?.number,
     headSlug: home.slug,
     branch,
     base,
-    title: redact(input.account?.title ?? subject),
+    // An issue's title names a problem. The commit's names the change, in the repository's convention.
+    title: redact(subject),
     body: redact(paragraphs(lead, COMMITS, renderSubjects(messages), cost)),
     closes: input.account?.closes ?? closedIssue(pull),
     draft: input.draft,
     template: pull ? undefined : redact(await readTemplate(shipment, baseTip)),
   };
-}
-
-/** The issue that larch's part of the body closes. */
-export function closedIssue(pull: Pull | undefined): number | undefined {
-  return Number(CLOSES.exec(summaryOf(pull))?.[1]) || undefined;
 }
 
 /** The body of the commit that merges these. It keeps the trailers that give people credit. */
@@ -78,9 +74,17 @@ function paragraphs(...parts: string[]): string {
   return parts.flatMap((part) => part.trim() || []).join("\n\n");
 }
 
-/** From the base, as GitHub takes it: `.github/` first. */
-async function readTemplate({ repository }: Shipment, baseTip: string): Promise<string> {
-  const names = await repository.git(["ls-tree", "-z", "--name-only", baseTip, ".", ".github/", "docs/"]);
-  const path = names.split("\0").find((name) => TEMPLATE.test(name));
+/** From the base, as the forge takes it. */
+async function readTemplate({ repository, target }: Shipment, baseTip: string): Promise<string> {
+  const folders = target.pulls.templateFolders;
+  const names = await repository.git([
+    "ls-tree",
+    "-z",
+    "--name-only",
+    baseTip,
+    ...folders.map((one) => `${one || "."}/`),
+  ]);
+  const templates = names.split("\0").flatMap((name) => (TEMPLATE.test(name) ? name : []));
+  const [path] = folders.flatMap((folder) => templates.filter((name) => (TEMPLATE.exec(name)?.[1] ?? "") === folder));
   return normaliseText((path && (await repository.readFile(baseTip, path))) || "").trim();
 }

@@ -1,8 +1,17 @@
-import { fetchBase, isAncestor, mergeBase } from "larch/internal";
-import { type Forge, LarchError, type Pull, type Result, type Run, redact } from "larch/plugin";
-import { closedIssue } from "./description.ts";
+import { closedIssue, fetchBase, isAncestor, mergeBase } from "larch/internal";
+import {
+  type Forge,
+  isForgeFault,
+  LarchError,
+  messageOf,
+  type Pull,
+  type Result,
+  type Run,
+  redact,
+} from "larch/plugin";
 import { chooseMethod } from "./merge.ts";
 import { shareNotes } from "./push.ts";
+import { removeBranch } from "./remove-branch.ts";
 import type { Settled } from "./shepherd.ts";
 import type { Shipment } from "./shipment.ts";
 
@@ -12,15 +21,19 @@ export async function finishOpen(
   run: Run,
   shipment: Shipment,
   url: string,
-  { ci, names }: Extract<Settled, { next: "opened" }>,
+  { ci, names, unfinished }: Extract<Settled, { next: "opened" }>,
 ): Promise<Result> {
-  const { tree, branch, base, input } = shipment;
+  const { tree, branch, base, input, repository, home } = shipment;
   if (input.source) await run.discard(tree, { branch: true });
-  const state =
+  const usual =
     ci === "red_on_base" ? `${names.join(", ")} failed, as on ${base}; larch left that alone.` : CI_WORDS[ci];
-  const isAhead = input.source && input.source.commit !== tree.head;
+  const state = unfinished?.length
+    ? passedOver(unfinished) + (ci === "passed" ? " The other checks have passed." : "")
+    : usual;
+  const isAhead =
+    input.source && input.source.commit !== tree.head && (await repository.resolve(`refs/heads/${branch}`));
   const hint = isAhead
-    ? `${branch} on GitHub has moved on from yours. Catch up with \`git pull --rebase origin ${branch}\`.`
+    ? `${branch} on ${home.title} has moved on from yours. Catch up with \`git pull --rebase origin ${branch}\`.`
     : undefined;
   return {
     outcome: "opened",
@@ -34,12 +47,17 @@ export async function finishOpen(
 }
 
 /** After the merge: the decisions' notes, the issue, then the branch. No commit is pushed to any branch from here on. */
-export async function finishMerged(run: Run, shipment: Shipment, number: number): Promise<Result> {
-  const { target, home, repository, tree, branch, base, input } = shipment;
+export async function finishMerged(
+  run: Run,
+  shipment: Shipment,
+  number: number,
+  unfinished: string[] = [],
+): Promise<Result> {
+  const { target, repository, tree, branch, base, input } = shipment;
   const { url, head, commit, issue, isWhole } = await run.step("merged", async () => {
     const pull = await target.pulls.get(number);
     await fetchBase(shipment);
-    await target.remote.fetch(`refs/pull/${number}/head`);
+    if (!(await repository.resolve(pull.head.commit))) await target.pulls.fetchHead(pull);
     await carryNotes(run, shipment, pull);
     const local = (await repository.resolve(`refs/heads/${tree.branch}`)) ?? tree.head;
     const isWhole = await isAncestor(repository, local, pull.head.commit);
@@ -49,30 +67,32 @@ export async function finishMerged(run: Run, shipment: Shipment, number: number)
   await run.step("share-notes", () => shareNotes(run, shipment));
   await run.step("close-issue", async () => {
     if (issue === undefined || (await target.info()).canPush === false) return;
+    if ((await target.issues.get(issue)).isPull) return;
     await target.issues.setPrefix(issue, "DONE");
-    // GitHub closes it only on a merge into the default branch.
-    await target.issues.close(issue);
+    // A forge closes it only on a merge into the default branch, and Gitea never while it has an open blocker.
+    await target.issues.close(issue).catch((error) => {
+      if (!isForgeFault(error, "rejected")) throw error;
+      run.warn(`#${issue} stays open. ${messageOf(error)}`);
+    });
     if (input.account?.closes === undefined) await showMerged(run, target, issue, url);
   });
-  await run.step("remove-branch", async () => {
-    if (branch === (await home.info()).defaultBranch) return;
-    const isGone = await home.remote.push(`refs/heads/${branch}`, null, head).catch((error) => {
-      if (!(error instanceof LarchError)) throw error;
-    });
-    if (!isGone) run.warn(`${branch} stays on GitHub: it has newer commits, or may not be deleted.`);
-  });
+  await run.step("remove-branch", () => removeBranch(run, shipment, { url, head }));
   await run.discard(tree, { branch: isWhole });
   const hint = isWhole
     ? undefined
     : `It was merged without the last commits of ${tree.branch}, so that branch stays here.`;
   return {
     outcome: "merged",
-    message: `Merged ${url} into ${base}.`,
+    message: `Merged ${url} into ${base}. ${passedOver(unfinished)}`.trim(),
     hint,
     branch,
     commit: commit ?? head,
     pull_request: url,
   };
+}
+
+function passedOver(names: string[]): string {
+  return names.length > 0 ? `larch did not wait for ${names.join(", ")} to finish.` : "";
 }
 
 async function carryNotes(run: Run, shipment: Shipment, { head, mergeCommit }: Pull): Promise<void> {

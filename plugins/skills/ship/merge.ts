@@ -1,15 +1,13 @@
-import { mergeBase, NEEDS_PERSON } from "larch/internal";
+import { closedIssue, mergeBase, NEEDS_PERSON } from "larch/internal";
 import { type BranchRules, type MergeMethod, type Pull, type Run, redact, stalled } from "larch/plugin";
-import { closedIssue, summariseCommits } from "./description.ts";
+import { summariseCommits } from "./description.ts";
 import { messagesOf } from "./history.ts";
 import { nextLook } from "./pace.ts";
 import { requireNotClosed } from "./push.ts";
+import { needsRebase } from "./rebase.ts";
 import type { Shipment } from "./shipment.ts";
 
-type Outcome = { next: "merged" | "moved" };
-
-/** The states in which the branch's rules are met. Past any other, GitHub would let an administrator without a word. */
-const MERGEABLE = ["clean", "unstable", "has_hooks"];
+type Outcome = { next: "merged" | "moved" } | { next: "rebase"; onto: string };
 
 /** Merges the tree's head, which CI has just passed, and no other commit. */
 export async function merge(
@@ -49,15 +47,24 @@ export async function merge(
     (await home.remote.tip(`refs/heads/${branch}`)) !== tree.head ||
     (await target.remote.tip(`refs/heads/${shipment.base}`)) !== baseTip;
   if (hasMoved) return { next: "moved" };
-  if (now.mergeState === "blocked" && !input.admin) throw unapproved(now);
-  const reason = answer.status === "refused" ? answer.reason : "it takes another commit for the head.";
-  throw parked("MERGE_REFUSED", `GitHub did not merge #${number}: ${reason}`, `See ${pull.url}.`);
+  const refusal = answer.status === "refused" ? answer : { reason: "it takes another commit for the head." };
+  const readiness = ("readiness" in refusal && refusal.readiness) || now.readiness;
+  // What the forge says of conflicts can be older than the base's last commit.
+  const suspected: Pull = { ...now, readiness: readiness === "behind" ? readiness : "unknown" };
+  if (await needsRebase(shipment, suspected, baseTip, false)) return { next: "rebase", onto: baseTip };
+  if (readiness === "blocked" && !input.admin) throw unapproved(now, refusal.reason);
+  throw parked("MERGE_REFUSED", `${target.title} did not merge #${number}: ${refusal.reason}`, `See ${pull.url}.`);
 }
 
 /** A merge queue applies the rules by itself. */
-export function isHeldBack({ input }: Shipment, { mergeState }: Pull, rules: BranchRules): boolean {
-  const isUnmet = mergeState === "blocked" || (rules.protected && !MERGEABLE.includes(mergeState));
-  return isUnmet && !input.admin && !rules.mergeQueue;
+function isHeldBack({ input }: Shipment, { readiness }: Pull, rules: BranchRules): boolean {
+  return readiness === "blocked" && !input.admin && !rules.mergeQueue;
+}
+
+/** A forge takes a while to work out that a branch's rules are met. */
+export function mayYetAllow(shipment: Shipment, pull: Pull, rules: BranchRules): boolean {
+  const isUnsettled = rules.protected && pull.readiness !== "ready" && pull.readiness !== "unstable";
+  return isHeldBack(shipment, isUnsettled ? { ...pull, readiness: "blocked" } : pull, rules);
 }
 
 export async function isQueued({ target }: Shipment, number: number, rules: BranchRules): Promise<boolean> {
@@ -106,8 +113,9 @@ async function requireWanted({ target }: Shipment, number: number | undefined): 
   throw parked("ISSUE_CLOSED", `Not merged: issue #${number} has been closed.`, "To go on, reopen it.");
 }
 
-function unapproved({ number, url }: Pull): Error {
-  const cause = `#${number} has passed its checks, and waits for an approval or another rule of its base.`;
+function unapproved({ number, url }: Pull, reason = ""): Error {
+  const cause =
+    `#${number} has passed its checks, and waits for an approval or another rule of its base. ${reason}`.trim();
   return stalled({ class: NEEDS_PERSON, code: "APPROVAL_REQUIRED", cause, hint: `Have ${url} approved.` });
 }
 

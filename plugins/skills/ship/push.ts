@@ -8,13 +8,13 @@ import type { Shipment } from "./shipment.ts";
 export interface Pushed {
   number: number;
   url: string;
-  /** False where the tree's new commits are not on GitHub: the pull request was merged, or its branch rewritten. */
+  /** False where the tree's new commits are not on the forge: the pull request was merged, or its branch rewritten. */
   delivered: boolean;
 }
 
 type Attempt = (Pushed & { commit: string }) | { theirs: string | null };
 
-/** Brings the branch on GitHub and its pull request up to date with the tree, around whatever others have pushed. */
+/** Brings the branch on the forge and its pull request up to date with the tree, around whatever others have pushed. */
 export async function push(run: Run, shipment: Shipment): Promise<Pushed> {
   await guardSecrets(run, shipment);
   let kept = true;
@@ -24,6 +24,7 @@ export async function push(run: Run, shipment: Shipment): Promise<Pushed> {
       kept = (await takeIn(run.scope(`theirs-${count}`), shipment, attempt.theirs)) && kept;
       continue;
     }
+    shipment.number = attempt.number;
     if (attempt.delivered) shipment.lease = attempt.commit;
     run.report({ branch: shipment.branch, commit: attempt.commit, pull_request: attempt.url });
     return { ...attempt, delivered: attempt.delivered && kept };
@@ -41,9 +42,9 @@ export async function shareNotes(run: Run, { home }: Shipment): Promise<void> {
 }
 
 async function tryPush(run: Run, shipment: Shipment): Promise<Attempt> {
-  const { home, target, branch, tree, lease, earlier } = shipment;
+  const { home, target, branch, tree, lease } = shipment;
   const ref = `refs/heads/${branch}`;
-  const known = (await target.pulls.from(home.slug, branch)).find(({ number }) => number > earlier);
+  const known = await findPull(shipment);
   if (known?.state === "merged") return { number: known.number, url: known.url, commit: tree.head, delivered: false };
   if (known) requireNotClosed(known);
   const request = await describe(shipment, await fetchBase(shipment), run.usage(), known);
@@ -52,7 +53,7 @@ async function tryPush(run: Run, shipment: Shipment): Promise<Attempt> {
   if (!isThere) {
     const theirs = (await home.remote.fetch(ref)) ?? null;
     if (theirs && !lease && !(await isAncestor(shipment.repository, tree.head, theirs))) {
-      const cause = `Someone else has made a branch ${branch} on GitHub meanwhile.`;
+      const cause = `Someone else has made a branch ${branch} on ${home.title} meanwhile.`;
       throw stalled({ class: "conflict", code: "BRANCH_TAKEN", cause, hint: "Rename or delete that branch." });
     }
     if (theirs) run.warn(`Someone else pushed to ${branch}. Going on from their commit ${theirs.slice(0, 8)}.`);
@@ -62,6 +63,13 @@ async function tryPush(run: Run, shipment: Shipment): Promise<Attempt> {
   await shareNotes(run, shipment);
   if (!known) run.info(`Opened ${url}`);
   return { number, url, commit: tree.head, delivered: true };
+}
+
+async function findPull({ home, target, branch, earlier, number }: Shipment): Promise<Pull | undefined> {
+  const pulls = await target.pulls.from(home.slug, branch);
+  if (number === undefined) return pulls.find((pull) => pull.number > earlier);
+  // Not every forge lists one that was closed long ago.
+  return pulls.find((pull) => pull.number === number) ?? target.pulls.get(number);
 }
 
 /** New commits go on top of theirs. Where either side has rewritten the branch, theirs stands, and this gives false. */

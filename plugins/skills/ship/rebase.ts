@@ -6,6 +6,7 @@ import {
   type RebaseConflict,
   type RebaseResult,
   rebase,
+  wouldConflict,
 } from "larch/internal";
 import { type Pull, type Run, renderPrompt, stalled, type Tree, untrusted } from "larch/plugin";
 import { mergesOf } from "./history.ts";
@@ -14,15 +15,19 @@ import { goalOf, type Shipment } from "./shipment.ts";
 
 const TRIES = 3;
 
-/** A rebase leaves merge commits out, so a branch that has them is rebased only where GitHub demands it. */
+/** A rebase leaves merge commits out, so a branch that has them is rebased only where the forge demands it. */
 export async function needsRebase(
   { repository, tree, base, branch }: Shipment,
   pull: Pull,
   baseTip: string,
   isWanted: boolean,
 ): Promise<boolean> {
-  const isDemanded = pull.head.commit === tree.head && ["dirty", "behind"].includes(pull.mergeState);
-  if (!(isWanted || isDemanded) || (await isAncestor(repository, baseTip, tree.head))) return false;
+  const readiness = pull.head.commit === tree.head ? pull.readiness : "ready";
+  const isTold = readiness === "conflicts" || readiness === "behind";
+  if (!(isWanted || isTold || readiness === "unknown") || (await isAncestor(repository, baseTip, tree.head)))
+    return false;
+  const isDemanded = isTold || (readiness === "unknown" && (await wouldConflict(repository, baseTip, tree.head)));
+  if (!isWanted && !isDemanded) return false;
   const merges = await mergesOf(repository, baseTip, tree.head);
   if (merges !== "none" && !isDemanded) return false;
   if (merges !== "edited") return true;

@@ -14,30 +14,33 @@ export interface ChangeSummary {
 
 export interface ShipInput extends ShipFlags {
   address: boolean;
-  /** The user's own branch, which larch never moves. */
-  source?: { branch: string; commit: string };
-  /** In its place: a tree of this run, on a branch that GitHub has only where it is `continued`. */
+  resolve?: boolean;
+  /** The user's own branch, which larch never moves, or that of the pull request which they named. */
+  source?: { branch: string; commit: string; pull?: number };
+  /** In its place: a tree of this run, on a branch that the forge has only where it is `continued`. */
   tree?: Tree;
   continued?: boolean;
   account?: ChangeSummary;
 }
 
-/** One branch on its way to GitHub. What changes in it comes from journaled steps alone. */
+/** One branch on its way to the forge. What changes in it comes from journaled steps alone. */
 export interface Shipment extends Route {
   input: ShipInput;
   repository: Repository;
   settings: Config["github"];
   tree: Tree;
-  /** The branch's name on GitHub. */
+  /** The branch's name on the forge. */
   branch: string;
   base: string;
   /** Pull requests of this branch up to this number are over, and belong to earlier work. */
   earlier: number;
-  /** The commit on GitHub that the tree accounts for: a push replaces no other. */
+  /** Its pull request, once there is one. */
+  number?: number;
+  /** The commit on the forge that the tree accounts for: a push replaces no other. */
   lease: string | null;
 }
 
-type Start = Pick<Shipment, "base" | "earlier" | "lease"> & { from: string };
+type Start = Pick<Shipment, "base" | "earlier" | "lease" | "number"> & { from: string };
 
 export async function prepareShipment(run: Run, input: ShipInput): Promise<Shipment> {
   const [repository, { github: settings }] = await Promise.all([run.repository(), run.config()]);
@@ -50,16 +53,18 @@ export async function prepareShipment(run: Run, input: ShipInput): Promise<Shipm
     const pulls = await route.target.pulls.from(route.home.slug, branch);
     const isOurs = ({ state, head: { commit } }: Pull): boolean =>
       state === "open" || (state === "merged" && commit === head);
-    const current = pulls.find(isOurs);
+    const named = input.source?.pull;
+    const candidates = pulls.filter((pull) => isOurs(pull) && pull.number === (named ?? pull.number));
+    const current = candidates.find((pull) => pull.base.branch === input.base) ?? candidates[0];
     const base = current?.base.branch ?? input.base ?? (await route.target.info()).defaultBranch;
     if (input.base && input.base !== base) {
       const cause = `The pull request of ${branch} goes into ${base}, not ${input.base}.`;
-      throw refusal("OTHER_BASE", cause, "Change its base on GitHub, or drop --base.");
+      throw refusal("OTHER_BASE", cause, "Change its base, or drop --base.");
     }
     if (branch === base && route.home === route.target) {
       throw refusal("ON_BASE_BRANCH", `${branch} is the base branch itself.`, "Run `git switch -c NAME` first.");
     }
-    if (input.address && current?.state !== "open") {
+    if ((input.address || named) && current?.state !== "open") {
       throw refusal("NO_PULL_REQUEST", `${branch} has no open pull request.`, "Run `larch ship` first.");
     }
     if (!current && (await isAncestor(repository, head, await fetchBase({ ...route, base })))) {
@@ -67,7 +72,9 @@ export async function prepareShipment(run: Run, input: ShipInput): Promise<Shipm
     }
     const earlier = current ? current.number - 1 : (pulls[0]?.number ?? 0);
     const tip = (input.source || input.continued) && (await route.home.remote.fetch(`refs/heads/${branch}`));
-    return { base, earlier, ...(tip ? await meet(repository, branch, head, tip) : { from: head, lease: null }) };
+    const place = { base, earlier, number: current?.number };
+    if (tip && named) return { ...place, from: tip, lease: tip };
+    return { ...place, ...(tip ? await meet(repository, branch, head, tip) : { from: head, lease: null }) };
   });
 
   const tree = input.tree ?? (await run.worktree(`larch/ship-${run.id}`, { from }));
@@ -93,7 +100,7 @@ export function goalOf({ input: { account }, branch }: Shipment): string {
   return account ? `${account.title}\n\n${account.summary}` : `The work on the branch ${branch}: see \`git log\`.`;
 }
 
-/** Where the user's branch is on GitHub already: what to start from, and which commit there a push may replace. */
+/** Where the user's branch is on the forge already: what to start from, and which commit there a push may replace. */
 async function meet(
   repository: Repository,
   branch: string,
@@ -102,7 +109,7 @@ async function meet(
 ): Promise<Pick<Start, "from" | "lease">> {
   // The user had these commits, and has added to them or rewritten them.
   if (await everHeld(repository, `refs/heads/${branch}`, tip)) return { from: head, lease: tip };
-  // All of the user's commits were pushed before, and GitHub has moved on.
+  // All of the user's commits were pushed before, and the forge has moved on.
   if (await everHeld(repository, `refs/remotes/origin/${branch}`, head)) return { from: tip, lease: tip };
   return { from: head, lease: await mergeBase(repository, head, tip) };
 }

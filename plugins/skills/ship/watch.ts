@@ -1,15 +1,16 @@
-import { fetchBase } from "larch/internal";
+import { fetchBase, renderDuration } from "larch/internal";
 import { type BranchRules, type Check, type Pull, type Run, stalled } from "larch/plugin";
-import { assess, type CiState, type Expectation, expectCi, NO_CI } from "./ci.ts";
-import { awaitQueue, isHeldBack, isQueued, merge } from "./merge.ts";
+import { assess, type CiState, type Expectation, NO_CI, namesOf, shortWait } from "./ci.ts";
+import { timedOut, waitsForPerson } from "./ci-stalls.ts";
+import { expectCi } from "./expect-ci.ts";
+import { awaitQueue, isQueued, mayYetAllow, merge } from "./merge.ts";
 import { nextLook } from "./pace.ts";
 import { requireNotClosed } from "./push.ts";
 import { needsRebase } from "./rebase.ts";
 import { addedByUser, type Shipment } from "./shipment.ts";
 
-/** On a busy base, a rebase for every new commit would never end. After so many, only those that GitHub demands. */
+/** On a busy base, a rebase for every new commit would never end. After so many, only those that the forge demands. */
 const VOLUNTARY_REBASES = 3;
-/** GitHub takes a while to work out that a branch's rules are met. */
 const LOOKS_AT_RULES = 4;
 
 const UNSEEN: Check = {
@@ -27,16 +28,20 @@ export interface Tally {
   rerun: Pick<Check, "name" | "id">[];
   /** The commit on which CI was last found not to start, and whether the user chose to go on without it. */
   silent?: { commit: string; waived: boolean };
+  /** The checks that last outlasted the wait, on which commit, and whether the user has been asked about them. */
+  overdue?: { commit: string; names: string[]; isAnswered: boolean };
+  /** Those that the user chose not to wait for. */
+  skipped?: string[];
 }
 
 /** The next thing that needs a journaled step, or the end. */
 export type Sight =
-  | { next: "merged" | "moved" }
-  | { next: "opened"; ci: "passed" | "none" | "red_on_base"; names: string[] }
+  | { next: "merged" | "moved"; unfinished?: string[] }
+  | { next: "opened"; ci: "passed" | "none" | "red_on_base"; names: string[]; unfinished?: string[] }
   | { next: "adopt"; commit: string }
   | { next: "rebase"; onto: string }
   | { next: "red"; failed: Check[] }
-  | { next: "absent"; names: string[] };
+  | { next: "absent" | "overdue"; names: string[] };
 
 /** Waits for CI and, where asked, merges. It is all one step, so that a resumed run never trusts an old green. */
 export async function watch(run: Run, shipment: Shipment, number: number, tally: Tally): Promise<Sight> {
@@ -44,36 +49,57 @@ export async function watch(run: Run, shipment: Shipment, number: number, tally:
   const rules = await target.rules(shipment.base);
   const began = Date.now();
   let expected: Expectation | undefined;
+  let decidedAt: number | undefined;
   let [lastSeen, repeats] = ["", 0];
   for (;;) {
     const pull = await target.pulls.get(number);
     if (pull.state === "merged") return { next: "merged" };
     requireNotClosed(pull);
-    // GitHub's record of the head lags behind a push, so the branch itself has the last word.
+    // The forge's record of the head lags behind a push, so the branch itself has the last word.
     const isCurrent = pull.head.commit === tree.head;
     if (!isCurrent && (await home.remote.tip(`refs/heads/${branch}`)) !== tree.head) return { next: "moved" };
     if (!expected && input.merge && (await isQueued(shipment, number, rules))) return awaitQueue(run, shipment, number);
     const added = expected ? undefined : await addedByUser(shipment);
     if (added) return { next: "adopt", commit: added };
-    // GitHub starts no workflow for a pull request with conflicts.
-    if (!expected || (isCurrent && pull.mergeState === "dirty")) {
+    // No workflow may start for a pull request with conflicts.
+    if (!expected || (isCurrent && ["conflicts", "unknown"].includes(pull.readiness))) {
       const onto = await fetchBase(shipment);
       if (await needsRebase(shipment, pull, onto, tally.rebases < VOLUNTARY_REBASES)) return { next: "rebase", onto };
       const isWaived = tally.silent?.commit === tree.head && tally.silent.waived;
-      expected ??= isWaived ? NO_CI : await expectCi(shipment, rules, onto);
+      expected ??= { ...(isWaived ? NO_CI : await expectCi(shipment, rules, onto)), skipped: tally.skipped };
     }
 
     const seconds = (Date.now() - began) / 1000;
     const checks = await readChecks(shipment, pull, seconds < settings.no_ci_seconds ? tally.rerun : []);
     const ci = assess(checks, expected, seconds, settings);
     if (ci.status === "absent") return { next: "absent", names: ci.names };
-    if (ci.status === "held" || ci.status === "overdue") throw unfinished(ci.status, ci.names);
+    if (ci.status === "overdue" && !ci.maySkip) throw stalled(timedOut(ci.names));
+    if (ci.status === "overdue" || (ci.status === "waiting" && isStillOverdue(ci.names, tally, tree.head))) {
+      return { next: "overdue", names: ci.names };
+    }
+    if (ci.status === "red" && (await setAsideInherited(run, shipment, checks, expected))) continue;
+
+    const running = "others" in ci ? namesOf(ci.others.filter(({ state }) => state === "pending")) : [];
+    const wasWaitedOut = tally.overdue?.commit === tree.head && running.every((name) => tally.skipped?.includes(name));
+    if (running.length > 0 && !wasWaitedOut) {
+      const [names, ms] = [running.slice(0, 5).join(", "), shortWait(settings) * 1000];
+      if (!decidedAt) run.info(`Waiting up to ${renderDuration(ms)} more for ${names}.`);
+      decidedAt ??= Date.now();
+      const left = decidedAt + ms - Date.now();
+      if (left > 0) {
+        await run.wait(Math.min(left, nextLook(began, settings)), `a little longer for ${names} on #${number}`);
+        continue;
+      }
+    }
+    if (ci.status === "held") throw waitsForPerson(ci.held, target.title);
 
     // One check can end before the next has registered, so a result counts once a second look finds the same.
-    const seen = [ci.status, ...checks.map(({ id, state }) => `${id} ${state}`).sort()].join();
+    const telling = ci.status === "red" ? ci.failed : checks.filter(({ state }) => state !== "pending");
+    const seen = [ci.status, ...telling.map(({ id, state }) => `${id} ${state}`).sort()].join();
     [lastSeen, repeats] = [seen, seen === lastSeen ? repeats + 1 : 0];
-    const mayLag = input.merge && ci.status !== "red" && (!isCurrent || isHeldBack(shipment, pull, rules));
+    const mayLag = input.merge && ci.status !== "red" && (!isCurrent || mayYetAllow(shipment, pull, rules));
     if (ci.status === "waiting") {
+      decidedAt = undefined;
       const names = ci.names.slice(0, 5).join(", ");
       await run.wait(nextLook(began, settings), `for CI on #${number}: ${names}`);
     } else if (repeats < (mayLag ? LOOKS_AT_RULES : 1)) {
@@ -86,8 +112,8 @@ export async function watch(run: Run, shipment: Shipment, number: number, tally:
 
 async function readChecks({ target, tree }: Shipment, pull: Pull, restarted: Tally["rerun"]): Promise<Check[]> {
   const checks = await target.checks.on(tree.head);
-  // GitHub calls a pull request unstable while any check has not passed, also one that larch cannot see.
-  const hidesOne = target.checks.isPartial(tree.head) && pull.mergeState === "unstable";
+  // A pull request is unstable while any check has not passed, also one that larch cannot see.
+  const hidesOne = target.checks.isPartial(tree.head) && pull.readiness === "unstable";
   if (hidesOne && checks.every(({ state }) => state === "passed")) return [...checks, UNSEEN];
   // A check that was started again shows its old result for a moment.
   const isStale = ({ id, state }: Check): boolean => state === "failed" && restarted.some((old) => old.id === id);
@@ -105,10 +131,17 @@ async function conclude(
   const isWanted = tally.rebases < VOLUNTARY_REBASES && (ci.status === "red" || (input.merge && !rules.mergeQueue));
   if (await needsRebase(shipment, pull, baseTip, isWanted)) return { next: "rebase", onto: baseTip };
   if (ci.status !== "red") {
-    if (target.checks.isPartial(tree.head)) run.warn("GitHub does not show this token the checks of other apps.");
-    if (ci.status === "none") run.warn("No CI has reported on this change.");
-    if (input.merge) return merge(run, shipment, { pull, rules, baseTip });
-    return { next: "opened", ci: ci.status === "none" ? "none" : "passed", names: [] };
+    if (target.checks.isPartial(tree.head))
+      run.warn(`${target.title} does not show this token the checks of other apps.`);
+    const unfinished = "others" in ci ? namesOf(ci.others) : [];
+    if (unfinished.length > 0)
+      run.warn(`Going on without ${unfinished.join(", ")}: unfinished, and required by no rule.`);
+    else if (ci.status === "none") run.warn("No CI has reported on this change.");
+    if (input.merge) {
+      const outcome = await merge(run, shipment, { pull, rules, baseTip });
+      return outcome.next === "merged" ? { next: "merged", unfinished } : outcome;
+    }
+    return { next: "opened", ci: ci.status === "none" ? "none" : "passed", names: [], unfinished };
   }
   const failed = await ownFailures(run, shipment, ci.failed, baseTip);
   if (failed.length > 0) return { next: "red", failed };
@@ -116,6 +149,20 @@ async function conclude(
   if (!input.merge) return { next: "opened", ci: "red_on_base", names };
   const cause = `Not merged: ${names.join(", ")} failed on #${pull.number}, and on ${shipment.base} too.`;
   throw stalled({ class: "checks", code: "CI_RED_ON_BASE", cause, hint: `Mend ${shipment.base} first.` });
+}
+
+/** After a stall over these very checks, the user is asked without a second long wait. */
+function isStillOverdue(names: string[], { overdue }: Tally, commit: string): boolean {
+  return overdue?.commit === commit && !overdue.isAnswered && names.every((name) => overdue.names.includes(name));
+}
+
+/** A failure that the base shares must not end the wait for the other checks, which may show one of the change's own. */
+async function setAsideInherited(run: Run, shipment: Shipment, checks: Check[], expected: Expectation) {
+  const failed = checks.filter(({ state, name }) => state === "failed" && !expected.inherited?.includes(name));
+  if (failed.length === 0 || (await ownFailures(run, shipment, failed, await fetchBase(shipment))).length > 0)
+    return false;
+  expected.inherited = [...(expected.inherited ?? []), ...namesOf(failed)];
+  return true;
 }
 
 /** Those that do not fail on the base too. Just after a rebase, the base's own run may have yet to finish. */
@@ -133,12 +180,4 @@ async function ownFailures(
     }
     await run.wait(nextLook(began, settings), `for CI on ${base}, to see whether it fails there too`);
   }
-}
-
-function unfinished(status: "held" | "overdue", names: string[]): Error {
-  const [code, cause, hint] =
-    status === "held"
-      ? ["CI_NEEDS_APPROVAL", "CI waits for a maintainer's approval", "Have it approved on GitHub."]
-      : ["CI_TIMED_OUT", "CI has not finished in time", "Resume to wait again, or raise `[github] ci_finish_seconds`."];
-  return stalled({ class: "checks", code, cause: `${cause}: ${names.join(", ")}.`, hint });
 }
