@@ -11,6 +11,7 @@ export interface Sweep {
 }
 
 const MARKER = "larch-run.json";
+const NAMED_PATHS = "named-paths.json";
 const DISCARDED = "discarded";
 const OWN_FOLDERS = [DISCARDED, "scratch", "trees"];
 const DAY_MS = 86_400_000;
@@ -67,7 +68,7 @@ async function sweepIdleRun(host: Host, record: RunRecord, sweep: Sweep): Promis
 
   for (const name of readdirSync(dir)
     .sort()
-    .filter((name) => name !== MARKER)) {
+    .filter((name) => name !== MARKER && name !== NAMED_PATHS)) {
     const path = join(dir, name);
     const stranger = OWN_FOLDERS.includes(name) ? whyNotFolder(path) : "it is neither a tree nor scratch";
     if (stranger || name !== "trees") settle(path, stranger);
@@ -84,6 +85,7 @@ async function sweepIdleRun(host: Host, record: RunRecord, sweep: Sweep): Promis
   if (existsSync(join(dir, "trees"))) rmdirSync(join(dir, "trees"));
   if (kept.length > 0) return;
 
+  rmSync(join(dir, NAMED_PATHS), { force: true });
   // The marker goes last, so that a cleanup that is cut short is finished by the next.
   rmSync(join(dir, MARKER));
   rmdirSync(dir);

@@ -8,6 +8,7 @@ const PROMPT_SHARE = 0.6;
 
 export default defineVendor({
   name: "local",
+  reads: "granted",
   // llama.cpp shares one context among the requests that it has, and an overflow ends them all.
   parallel: 1,
 
