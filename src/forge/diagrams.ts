@@ -14,7 +14,7 @@ export type DiagramSection = (typeof SECTIONS)[number];
  * is posted. Safe to repeat.
  */
 export async function publishDiagram(
-  forge: { comments: Pick<Comments, "list" | "upsert"> },
+  forge: { comments: Omit<Comments, "since" | "react"> },
   issue: number,
   section: DiagramSection,
   mermaid: string,
