@@ -68,6 +68,11 @@ const catalog: Catalog = {
     cursor: () => import("../plugins/vendors/cursor"),
     local: () => import("../plugins/vendors/local"),
     command: () => import("../plugins/vendors/command"),
+    acp: () => import("../plugins/vendors/acp"),
+    gemini: () => import("../plugins/vendors/acp/agents/gemini.ts"),
+    opencode: () => import("../plugins/vendors/acp/agents/opencode.ts"),
+    qwen: () => import("../plugins/vendors/acp/agents/qwen.ts"),
+    copilot: () => import("../plugins/vendors/acp/agents/copilot.ts"),
   },
   forges: {
     github: () => import("../plugins/forges/github"),

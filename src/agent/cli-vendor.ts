@@ -4,7 +4,7 @@ import type { Env } from "../base/dirs.ts";
 import { messageOf } from "../base/errors.ts";
 import { excerpt } from "../base/text.ts";
 import { runProcess } from "../sandbox/process.ts";
-import type { ConfinedResult } from "../sandbox/types.ts";
+import type { ConfinedResult, ConfinedSpec } from "../sandbox/types.ts";
 import { type Account, type AccountRules, type Accounts, chooseAccount } from "./account.ts";
 import { hostAndPort } from "./adoption.ts";
 import { createKeyRing } from "./key-helper.ts";
@@ -36,6 +36,8 @@ export interface Launch {
   args: string[];
   env: Env;
   stdin: string;
+  /** Takes the place of `stdin`, for a program that answers while its input is still being written. */
+  dialogue?: ReadableStream<Uint8Array>;
   /** Files that the program must not see. */
   hide?: string[];
   /** A folder in `home`, whose programs come before those on the PATH. */
@@ -48,7 +50,11 @@ export interface Transcript {
   add(line: string): void;
   /** Whether the last event has come, so that a program that lingers can be ended. */
   isComplete(): boolean;
-  result(process: ConfinedResult): VendorResult | Promise<VendorResult>;
+  /** `runAgain` starts the program once more with other arguments, confined as before, to ask it about the call. */
+  result(
+    process: ConfinedResult,
+    runAgain?: (args: string[]) => Promise<ConfinedResult>,
+  ): VendorResult | Promise<VendorResult>;
 }
 
 const VERSION_TIMEOUT_MS = 30_000;
@@ -86,22 +92,26 @@ export function cliVendor(cli: CliVendor): Vendor {
       const lent = helper && (await keys.lend(helper, home, context.signal).catch(messageOf));
       if (typeof lent === "string") return { failure: { kind: "auth", message: lent } };
       await using key = lent;
-      const { args, env, stdin, hide, programs, transcript } = await cli.launch(
+      const { args, env, stdin, dialogue, hide, programs, transcript } = await cli.launch(
         { ...request, model: request.model ?? account.model },
         { ...context, account, home, keyFile: key?.path },
       );
-      const process = await context.spawn(
-        {
-          argv: [...(programs ? [...FIRST_ON_PATH, programs] : []), ...program.argv, ...args],
-          env: { ...Object.fromEntries(cli.variables.map((name) => [name, undefined])), ...account.env, ...env },
-          stdin,
-          keepBytes: MAX_REPLY_BYTES,
-          onLine: (line, stream) => stream === "stdout" && transcript.add(line),
-          isDone: transcript.isComplete,
-        },
-        { read: [...program.read, ...(account.read ?? [])], write: [home], hosts: hostsOf(cli, account), hide },
-      );
-      const result = await transcript.result(process);
+      const start = (last: string[], io: Partial<ConfinedSpec> = {}): Promise<ConfinedResult> =>
+        context.spawn(
+          {
+            argv: [...(programs ? [...FIRST_ON_PATH, programs] : []), ...program.argv, ...last],
+            env: { ...Object.fromEntries(cli.variables.map((name) => [name, undefined])), ...account.env, ...env },
+            keepBytes: MAX_REPLY_BYTES,
+            ...io,
+          },
+          { read: [...program.read, ...(account.read ?? [])], write: [home], hosts: hostsOf(cli, account), hide },
+        );
+      const process = await start(args, {
+        stdin: dialogue ?? stdin,
+        onLine: (line, stream) => stream === "stdout" && transcript.add(line),
+        isDone: transcript.isComplete,
+      });
+      const result = await transcript.result(process, start);
       if (!("failure" in result)) return result;
       if (result.failure.kind === "auth" && helper) keys.forget(helper);
       if (result.failure.kind === "auth" && (await loan?.wasOvertaken())) {
@@ -126,6 +136,10 @@ async function findAccount(cli: CliVendor, context: Surroundings): Promise<Accou
 
 function missing(cli: CliVendor, { settings }: Surroundings): Unready {
   const named = settings.argv?.[0];
+  if (!named && cli.programs.length === 0) {
+    const hint = `Set argv = ["/absolute/path/to/program", "…"] under [vendors.${settings.name}] in config.toml.`;
+    return { status: "missing", problem: "It names no program.", hint };
+  }
   if (!named) return { status: "missing", problem: `${cli.programs[0]} is not on the PATH.`, hint: cli.installHint };
   const hint = `Correct argv under [vendors.${settings.name}] in config.toml.`;
   return { status: "missing", problem: `${named} is not a program that can be run.`, hint };

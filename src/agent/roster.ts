@@ -1,15 +1,19 @@
 import * as v from "valibot";
 import type { Dirs, Env } from "../base/dirs.ts";
 import { configError, LarchError, messageOf, refusal } from "../base/errors.ts";
+import { lazy } from "../base/lazy.ts";
 import { didYouMean } from "../base/suggest.ts";
 import type { Config } from "../config/schema.ts";
 import { VendorSection, type VendorSettings } from "../config/sections/agents.ts";
 import { Name } from "../config/values.ts";
+import { mayStepIn, offer, STANDBY_VENDORS } from "./standby.ts";
 import type { Probe, Vendor } from "./vendor.ts";
 
 export interface VendorSource {
   vendorNames(): Promise<string[]>;
   vendor(name: string): Promise<Vendor | undefined>;
+  /** The built-in names that the user has taken for something of their own. */
+  shadowed(): Promise<{ kind: string; name: string }[]>;
 }
 
 /** A vendor under one of its names, with that name's settings. */
@@ -66,9 +70,28 @@ export function createRoster(config: Config, source: VendorSource, env: Env, dir
     return [...new Set(drafter ? [drafter, ...usual] : usual)];
   };
 
+  const named = [...configured, ...Object.values(config.roles).flat()];
+  /** Of these built-ins, those that the config does not name and no plugin replaces. */
+  const unclaimed = async (names: string[]): Promise<string[]> => {
+    const shadowed = (await source.shadowed()).flatMap(({ kind, name }) => (kind === "vendor" ? name : []));
+    return names.filter((name) => ![...named, ...shadowed].some((taken) => taken.toLowerCase() === name));
+  };
+  const standIns = lazy(async (): Promise<Member[]> => {
+    const others = await Promise.all([...USUAL_ORDER, ...named].map(async (name) => (await member(name)).probe));
+    if (!mayStepIn(config, others)) return [];
+    const all = await Promise.all((await unclaimed(STANDBY_VENDORS)).map(member));
+    return all.filter(({ probe }) => probe.status !== "missing");
+  });
+  const lineFor = async (role: string): Promise<Member[]> => {
+    const line = await Promise.all(namesFor(role).map(member));
+    const isSettled =
+      (config.roles[role] ?? config.roles.default) || line.some(({ probe }) => probe.status === "ready");
+    return isSettled ? line : [...line, ...(await standIns())];
+  };
+
   return {
     async forRole(role, only) {
-      const all = await Promise.all((only === undefined ? namesFor(role) : [only.trim()]).map(member));
+      const all = only === undefined ? await lineFor(role) : [await member(only.trim())];
       const ready = all.filter(({ probe }) => probe.status === "ready");
       if (ready.length === 0) throw noVendor(role, all);
       const model = readName(env, MODEL_BY_ROLE[role]);
@@ -77,7 +100,7 @@ export function createRoster(config: Config, source: VendorSource, env: Env, dir
       return ready.map((one) => (model && one === owner ? { ...one, settings: { ...one.settings, model } } : one));
     },
     async declinedFor(role) {
-      const all = await Promise.all(namesFor(role).map(member));
+      const all = await lineFor(role);
       return all.flatMap(({ name, probe }) =>
         probe.status !== "ready" && probe.declined ? `${name} is skipped. ${probe.problem} ${probe.hint}` : [],
       );
@@ -87,10 +110,16 @@ export function createRoster(config: Config, source: VendorSource, env: Env, dir
       return Math.min(...all.flatMap(({ probe }) => (probe.status === "ready" && probe.promptBytes) || []));
     },
     async probeAll(thorough) {
-      const installed = (await source.vendorNames()).filter((name) => name !== "command");
-      const names = new Set([...installed, ...configured, ...Object.values(config.roles).flat()]);
-      const all = await Promise.all([...names].map((name) => enlist(name, thorough)));
-      return Object.fromEntries(all.map(({ name, probe }) => [name, probe]));
+      const [types, waiting] = [["command", ...(await unclaimed(["acp"]))], await unclaimed(STANDBY_VENDORS)];
+      const installed = (await source.vendorNames()).filter((name) => !types.includes(name));
+      const all = await Promise.all([...new Set([...installed, ...named])].map((name) => enlist(name, thorough)));
+      const inUse = (await standIns()).map(({ name }) => name);
+      return Object.fromEntries(
+        all.flatMap(({ name, probe }) => {
+          if (!waiting.includes(name) || inUse.includes(name)) return [[name, probe]];
+          return probe.status === "missing" ? [] : [[name, offer(name, probe, config)]];
+        }),
+      );
     },
   };
 }

@@ -1,6 +1,8 @@
-// A scripted model on loopback, for the real `claude` and `codex` programs.
+// A scripted model on loopback, for the vendors' real programs.
 import { join } from "node:path";
 import { coded, votes } from "./agents.ts";
+import { chat } from "./model-server/chat.ts";
+import { gemini } from "./model-server/gemini.ts";
 import { messages } from "./model-server/messages.ts";
 import { responses } from "./model-server/responses.ts";
 import type { ModelMove, ModelRequest, Wire } from "./model-server/types.ts";
@@ -14,7 +16,12 @@ type Answer = ModelMove | Response | undefined;
 export type ModelScript = (request: ModelRequest) => Answer | Promise<Answer>;
 
 export const KEYS = { ANTHROPIC_API_KEY: "made-up-anthropic-key", OPENAI_API_KEY: "made-up-openai-key" };
-const WIRES: Record<string, Wire> = { "/v1/messages": messages, "/v1/responses": responses };
+const WIRES: Record<string, Wire> = {
+  "/v1/messages": messages,
+  "/v1/responses": responses,
+  "/v1/chat/completions": chat,
+  streamGenerateContent: gemini,
+};
 
 export const modelError = (status: number, error: Record<string, unknown>, headers: Record<string, string> = {}) =>
   Response.json({ type: "error", error }, { status, headers });
@@ -26,11 +33,13 @@ export function startModelServer(script: ModelScript = () => undefined) {
     port: 0,
     idleTimeout: 0,
     async fetch(http) {
-      const wire = WIRES[new URL(http.url).pathname];
+      const { pathname } = new URL(http.url);
+      const wire = WIRES[pathname.replace(/^.*:/, "")];
       if (!wire || http.method !== "POST") return modelError(404, { message: "No such route." });
       const body = await http.json();
-      const credential = http.headers.get("x-api-key") ?? http.headers.get("authorization")?.replace("Bearer ", "");
-      const request = { ...wire.read(body), credential, body };
+      const key = http.headers.get("x-api-key") ?? http.headers.get("x-goog-api-key");
+      const credential = key ?? http.headers.get("authorization")?.replace("Bearer ", "");
+      const request = { ...wire.read(body), credential, body, pathname };
       requests.push(request);
       const [fault] = request.schema ? strictFaults(request.schema) : [];
       if (fault) {
@@ -39,7 +48,9 @@ export function startModelServer(script: ModelScript = () => undefined) {
       }
       const move = (await script(request)) ?? { reply: usualReply(request) };
       if (move instanceof Response) return move;
-      const events = wire.answer(request, move).map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}`);
+      const events = wire
+        .answer(request, move)
+        .map((event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}`);
       return new Response(`${events.join("\n\n")}\n\n`, { headers: { "content-type": "text/event-stream" } });
     },
   });

@@ -1,6 +1,7 @@
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
+import { joinGrants } from "../../src/agent/attempt.ts";
 import type { Vendor, VendorEvent, VendorRequest } from "../../src/agent/vendor.ts";
 import { resolveDirs } from "../../src/base/dirs.ts";
 import { VendorSection } from "../../src/config/sections/agents.ts";
@@ -42,7 +43,10 @@ export async function callVendor(world: World, vendor: Vendor, { settings = {}, 
     emit: (event) => void events.push(event),
     async spawn(spec, { hide, ...grants } = {}) {
       const confinement = { tree: request.cwd, access: request.access, scratch, checkouts: [], setting: "" };
-      const ended = await confined.spawn({ ...confinement, hide, grants }, spec);
+      const ended = await confined.spawn(
+        { ...confinement, hide, grants: joinGrants([grants, context.settings]) },
+        spec,
+      );
       refusals.push(...ended.refusals.map(({ target }) => target));
       return ended;
     },

@@ -15,7 +15,7 @@ export function writeFiles(folder: string, files: Record<string, string | Uint8A
 
 /** The machine's PATH without the folders that hold a real vendor, so that no test finds one by accident. */
 function pathWithoutVendors() {
-  const vendors = ["claude", "codex", "cursor-agent"];
+  const vendors = ["claude", "codex", "cursor-agent", "gemini", "opencode", "qwen", "copilot"];
   const folders = (process.env.PATH ?? "").split(":");
   const system = (folder) => folder === "/usr/bin" || folder === "/bin";
   return folders.filter((PATH) => system(PATH) || !vendors.some((name) => Bun.which(name, { PATH }))).join(":");

@@ -3,7 +3,7 @@ import type { Host, RunRecord } from "larch/plugin";
 import * as v from "valibot";
 
 const UNKNOWN = "unknown";
-const VENDOR_TYPES = ["claude", "codex", "cursor", "local", "command"];
+const VENDOR_TYPES = ["claude", "codex", "cursor", "local", "command", "acp", "gemini", "opencode", "qwen", "copilot"];
 
 const word = (pattern: RegExp) => v.fallback(v.pipe(v.string(), v.regex(pattern)), UNKNOWN);
 const Name = word(/^[a-z][a-z_-]{0,31}$/);
