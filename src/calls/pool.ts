@@ -45,7 +45,9 @@ export function openPool(session: Session): Pool {
       await session.giveWay();
       requireBudget(session.calls, record.options.budget);
       await (await host.store()).requireBudget?.();
-      if (probe.status === "ready") session.once("info", `${name} is paid by ${probe.payer}.`);
+      // Who pays for a command of the user's own is not for larch to know.
+      const isKnown = probe.status === "ready" && settings.type !== "command";
+      if (isKnown) session.once("info", `${name} is paid by ${probe.payer}.`);
       return stack.move();
     },
     bench(loss) {

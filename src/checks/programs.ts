@@ -137,6 +137,7 @@ export function openPrograms(session: Session, trees: Trees): Programs {
         message,
         branch: tree.branch,
         protected: [...config.repository.protected, ...globs],
+        allowed: config.repository.allow_files,
         private: tree.branch === undefined,
         scratch: scratch.path,
         spawn: (spec, grants) => spawn(key, tree, spec, "write", joinGrants([grants, { write: [scratch.path] }])),

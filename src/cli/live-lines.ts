@@ -1,5 +1,6 @@
 import { renderCost, sumUsage, type Usage } from "../agent/usage.ts";
 import { excerpt, printable, renderDuration } from "../base/text.ts";
+import { describeCall } from "../store/describe-call.ts";
 import type { RunEvent } from "../store/types.ts";
 
 export interface LiveLines {
@@ -46,7 +47,7 @@ export function createLiveLines(stream: NodeJS.WriteStream, usageOf: (run: strin
       if (event.type === "call_start") {
         agents.set(id, {
           run,
-          title: excerpt(printable(`${label}${event.key} (${event.vendor})`), 100),
+          title: excerpt(printable(`${label}${describeCall(event)}: ${event.vendor},`), 100),
           since: Date.now(),
           doing: "",
         });

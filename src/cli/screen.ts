@@ -2,7 +2,7 @@ import { LogLevels } from "consola/core";
 import type { Env } from "../base/dirs.ts";
 import type { Origin } from "../outcome/envelope.ts";
 import type { Screen } from "../session/screen.ts";
-import { describeEvent } from "../store/describe-event.ts";
+import { createDescriber, describeEvent } from "../store/describe-event.ts";
 import type { RunEvent } from "../store/types.ts";
 import { createLiveLines } from "./live-lines.ts";
 import { createLog, LOG_LEVELS, labelOf } from "./log.ts";
@@ -21,7 +21,7 @@ export function createScreen(env: Env, stop: AbortController): Terminal {
   const stream = process.stderr.on("error", () => {});
   const live = stream.isTTY && env.TERM !== "dumb" ? createLiveLines(stream, usageOf) : undefined;
   const log = createLog(stream, live, live !== undefined && !env.NO_COLOR);
-  const runs = new Set<string>();
+  const runs = new Map<string, ReturnType<typeof createDescriber>>();
   const tagOf = (run?: string): string => (run && runs.size > 1 ? run.slice(0, 6) : "");
   const lastWait = new Map<string | undefined, string>();
   let asking: Promise<unknown> = Promise.resolve();
@@ -55,11 +55,11 @@ export function createScreen(env: Env, stop: AbortController): Terminal {
 
   return {
     show(event, run) {
-      if (run) runs.add(run);
+      const describe = run ? runs.getOrInsertComputed(run, createDescriber) : describeEvent;
       const tag = tagOf(run);
       const isHidden = event.type === "call_start" && log.level < LogLevels.info;
       if (!isHidden) live?.follow(event, run ?? "", labelOf(tag));
-      const message = describeEvent(event);
+      const message = describe(event);
       if (message !== undefined) log[levelOf(event, run)]({ tag, args: [message] });
     },
     setVerbosity(verbosity) {

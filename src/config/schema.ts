@@ -50,6 +50,7 @@ export const RepositoryFile = v.strictObject({
   setup: v.optional(v.string("must be a command in quotes")),
   checks: v.optional(listOf(Text)),
   protected: Texts,
+  allow_files: v.optional(listOf(Text)),
   dry_run: v.optional(v.record(v.string(), listOf(v.string())), {}),
   ask: v.optional(AskSection),
 });

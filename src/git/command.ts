@@ -31,6 +31,9 @@ const SETTINGS = [
 const MISLEADING =
   /^GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|CONFIG|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|SHALLOW_FILE|GRAFT_FILE|ATTR_SOURCE|EXTERNAL_DIFF|DIFF_OPTS|\w+_PATHSPECS)$/;
 
+/** These end by themselves at once. Cut short, `apply` would leave half of a change in the user's checkout. */
+const BRIEF = new Set(["rev-parse", "config", "symbolic-ref", "for-each-ref", "update-ref", "mktree", "apply"]);
+
 export function createGit(cwd: string, env: Env): Git {
   const inherited = Object.fromEntries(Object.entries(env).filter(([name]) => !MISLEADING.test(name)));
   const tryGit = async (args: string[], options: GitOptions = {}): Promise<ProcessResult> => {
@@ -42,6 +45,7 @@ export function createGit(cwd: string, env: Env): Git {
       cwd,
       env: { ...inherited, LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0", ...options.env },
       keepBytes: maxBytes,
+      tethered: !BRIEF.has(subcommand(args) ?? "") && "gently",
     });
     if (result.truncated) throw tooLarge(`The output of git ${subcommand(args)}`, maxBytes);
     return result;

@@ -1,28 +1,36 @@
+import { hasCode } from "../base/errors.ts";
 import { findSecrets, redact } from "../safety/redact.ts";
 import { parseCheckpointMessage, type Trespasses } from "./checkpoint.ts";
-import { attributesAt, type Delta, GITLINK, pathsOf, readDeltas } from "./diff.ts";
+import { attributesAt, type Delta, GITLINK, MAX_TEXT_BYTES, pathsOf, readDeltas } from "./diff.ts";
 import { readBlobs, readCommit } from "./objects.ts";
 import { isOn } from "./settings.ts";
+import { strayMessages } from "./strays.ts";
 import type { CommitProblem, Repository, TreeState } from "./types.ts";
 
 const MAX_PROBLEMS = 50;
 const MAX_SCANNED_BINARY_BYTES = 8 * 1024 * 1024;
 const LFS_POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\n/;
 const MAX_LFS_POINTER_BYTES = 1024;
+const TOO_MUCH = `The change has more than ${MAX_TEXT_BYTES / 2 ** 20} MiB of text, which no review can read. Take out what was downloaded or generated, or add it to .gitignore.`;
 
 /** Why a state's work, or the part of it done after `since`, may not be committed. */
 export async function checkCommitRules(
   repository: Repository,
   state: TreeState,
   globs: string[],
-  since = state.head,
+  { since = state.head, allowed = [] }: { since?: string; allowed?: string[] } = {},
 ): Promise<CommitProblem[]> {
-  const [checkpoint, deltas] = await Promise.all([
+  const matchers = allowed.map(globMatcher);
+  const [checkpoint, strays] = await Promise.all([
     readCommit(repository, state.checkpoint),
-    readDeltas(repository, since, state.checkpoint),
+    strayMessages(repository, since, state.checkpoint, (path) => matchers.some((covers) => covers(path))),
   ]);
+  // Strays are often too much to read, and the other rules get their turn once they are gone.
+  const deltas = strays.length > 0 ? [] : await readReviewable(repository, since, state.checkpoint);
   const offHead = checkpoint.id !== state.head && checkpoint.parents.join() !== state.head;
+  if (!deltas) return [{ gate: "stray", message: TOO_MUCH }];
   const problems = [
+    ...strays.map((message) => ({ gate: "stray" as const, message })),
     ...trespassProblems(parseCheckpointMessage(checkpoint.message), offHead),
     ...protectedProblems(deltas.flatMap(pathsOf), globs),
     ...deltas.flatMap(gitlinkProblems),
@@ -44,6 +52,20 @@ export function globMatcher(glob: string): (path: string) => boolean {
   const forms = [pattern, pattern.replace(/[[\]{}!]/g, "\\$&")].flatMap((form) => [form, `${form}/**`]);
   const matchers = forms.map((form) => new Bun.Glob(form.replace(/^!/, "\\!")));
   return (path) => matchers.some((matcher) => matcher.match(foldName(path)) || matcher.match(`${foldName(path)}/`));
+}
+
+/** Undefined where no review could take what the work adds. Once committed, it would end the run for good. */
+async function readReviewable(repository: Repository, from: string, to: string): Promise<Delta[] | undefined> {
+  try {
+    const deltas = await readDeltas(repository, from, to);
+    const bytes = deltas.reduce((sum, { added, patch }) => sum + (added > 0 ? Buffer.byteLength(patch) : 0), 0);
+    // It knows which of them are lockfiles or generated, and so do not count.
+    if (bytes > MAX_TEXT_BYTES) await repository.diff(from, to);
+    return deltas;
+  } catch (error) {
+    if (hasCode(error, "TOO_LARGE")) return undefined;
+    throw error;
+  }
 }
 
 function foldName(name: string): string {

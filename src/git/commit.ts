@@ -21,7 +21,7 @@ export async function commitWork(
   const [parent, work, problems] = await Promise.all([
     readCommit(repository, head),
     readCommit(repository, checkpoint),
-    checkCommitRules(repository, request.state, request.protected),
+    checkCommitRules(repository, request.state, request.protected, request),
   ]);
   if (problems.length > 0) {
     await workspace.restore(request.state);
@@ -38,7 +38,12 @@ export async function commitWork(
   const { tree } = hooked.checkpoint === checkpoint ? work : await readCommit(repository, hooked.checkpoint);
   if (hooked.checkpoint === head) return { status: "empty" };
   if (hooked.checkpoint !== checkpoint) {
-    const again = await checkCommitRules(repository, { head, checkpoint: hooked.checkpoint }, request.protected);
+    const again = await checkCommitRules(
+      repository,
+      { head, checkpoint: hooked.checkpoint },
+      request.protected,
+      request,
+    );
     const blamed = again.map(({ gate, message }) => ({ gate, message: `After the commit hooks ran: ${message}` }));
     if (again.length > 0) return { status: "refused", problems: blamed };
   }

@@ -5,7 +5,7 @@ import { deriveGit, type Git, records, temporaryFolder } from "./command.ts";
 import { type Attributes, kindOfPath } from "./file-kind.ts";
 import type { ChangedFile, Repository } from "./types.ts";
 
-const MAX_TEXT_BYTES = 20 * 1024 * 1024;
+export const MAX_TEXT_BYTES = 20 * 1024 * 1024;
 /** With lockfiles and generated files. */
 const MAX_PATCH_BYTES = 64 * 1024 * 1024;
 export const GITLINK = "160000";

@@ -4,6 +4,7 @@ import { writeAtomically } from "../base/files.ts";
 import { type Git, gitBytes, records } from "./command.ts";
 import { GITLINK } from "./diff.ts";
 import { type GitDirSpec, isolatedGit, readIfThere, writeGitDir } from "./git-dir.ts";
+import { clearLeftovers, makeReadable } from "./leftovers.ts";
 import { fetchMissing } from "./partial-clone.ts";
 import { expandPath } from "./settings.ts";
 import type { Repository } from "./types.ts";
@@ -39,8 +40,8 @@ export interface Folder extends Pick<Git, "git"> {
   submodules(commit: string): Promise<{ path: string; commit: string }[]>;
   /** Against the last `checkOut` or `stage`. Unless `exact`, a file that was only touched may count as changed. */
   differences(exact?: boolean): Promise<Differences>;
-  /** Gives the tree. */
-  stage(differences: Differences): Promise<string>;
+  /** Gives the tree. Files that are new since `head` leave it again once a .gitignore covers them. */
+  stage(differences: Differences, head?: string): Promise<string>;
   ignoreUntracked(paths: string[]): Promise<void>;
   /** Turns a nested repository into ordinary files. */
   dissolve(name: string): void;
@@ -80,6 +81,7 @@ export async function openFolder(repository: Repository, gitDir: string, path: s
     async checkOut(commit?: string): Promise<void> {
       const isNew = !existsSync(path);
       prepare();
+      await clearLeftovers(runner, path);
       if (commit) await fetchMissing(repository, [commit]);
       const target = commit ?? (await git(["mktree"])).trim();
       const readTree = ["read-tree", "--reset", "-u", target];
@@ -103,6 +105,7 @@ export async function openFolder(repository: Repository, gitDir: string, path: s
 
     async differences(exact = false): Promise<Differences> {
       prepare();
+      await clearLeftovers(runner, path);
       if (exact) await runner.tryGit(["update-index", "-q", "--ignore-submodules", "--refresh"]);
       const [fields, others] = await Promise.all([
         list(["diff-files", "-z", "--name-status", "--ignore-submodules=all"]),
@@ -117,18 +120,29 @@ export async function openFolder(repository: Repository, gitDir: string, path: s
       return found;
     },
 
-    async stage({ changed, deleted, untracked }: Differences): Promise<string> {
+    async stage({ changed, deleted, untracked }: Differences, head?: string): Promise<string> {
       const update = async (flags: string[], names: string[]): Promise<void> => {
         const stdin = Buffer.from(`${names.join("\0")}\0`, BYTES);
         if (names.length > 0) await git(["update-index", ...flags, "-z", "--stdin"], { stdin });
       };
+      const written = [...changed, ...untracked];
+      for (const name of written) makeReadable(onDisk(name));
       await update(["--force-remove"], deleted);
-      await update(["--add", "--remove", "--replace"], [...changed, ...untracked]);
+      await update(["--add", "--remove", "--replace"], written);
+      if (head && written.some((name) => /(?:^|\/)\.gitignore$/.test(name))) {
+        const added = new Set(await list(["diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", head]));
+        const ignored = await list(["ls-files", "-z", "--cached", "--ignored", "--exclude-per-directory=.gitignore"]);
+        await update(
+          ["--force-remove"],
+          ignored.filter((name) => added.has(name)),
+        );
+      }
       return (await git(["write-tree"])).trim();
     },
 
     async ignoreUntracked(paths: string[]): Promise<void> {
       prepare();
+      await clearLeftovers(runner, path);
       const names = [...paths, ...(await untracked("--directory", "--no-empty-directory")).map(readableName)];
       const patterns = new Set([...readIfThere(ignoredFile).split("\n").filter(Boolean), ...names.map(literalPattern)]);
       await writeAtomically(ignoredFile, [...patterns].join("\n"));

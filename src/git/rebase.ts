@@ -45,7 +45,7 @@ export function checkResolution(
   resolved: string,
   globs: string[],
 ): Promise<CommitProblem[]> {
-  return checkCommitRules(repository, { head: state.head, checkpoint: resolved }, globs, state.checkpoint);
+  return checkCommitRules(repository, { head: state.head, checkpoint: resolved }, globs, { since: state.checkpoint });
 }
 
 /**

@@ -104,6 +104,8 @@ export interface CommitRequest {
   branch?: string;
   /** Globs that the change may not touch. */
   protected: string[];
+  /** Globs of the files that may be committed although they look like strays. */
+  allowed?: string[];
   /** A commit that no branch will hold passes the commit rules, but needs no hooks, signature or identity. */
   private: boolean;
   /** A writable folder for the hooks' throwaway git directory. */
@@ -114,7 +116,7 @@ export interface CommitRequest {
 
 export interface CommitProblem {
   /** Which commit rule refused it. */
-  gate: "history" | "protected" | "submodule" | "secret" | "hook";
+  gate: "history" | "protected" | "submodule" | "secret" | "stray" | "hook";
   /** Written for the agent that must mend it. It never holds a secret. */
   message: string;
 }

@@ -63,7 +63,7 @@ export async function openWorkspace(repository: Repository, dir: string): Promis
       findWork(folder, newFiles),
       submodules.edited(knownSubmodules()),
     ]);
-    const tree = await folder.stage(differences);
+    const tree = await folder.stage(differences, head);
     const trespasses = { movedHead: hasMovedHead(), editedSubmodules, nestedRepositories };
     if (tree === parent.tree && isBlameless(trespasses)) return head;
     return writePrivateCommit(folder, tree, parent, renderCheckpointMessage(trespasses));

@@ -1,3 +1,4 @@
+import * as v from "valibot";
 import { sumUsage } from "../agent/usage.ts";
 import type { Skill } from "../api/index.ts";
 import { type LarchError, messageOf, stalledBy } from "../base/errors.ts";
@@ -9,12 +10,15 @@ import {
   endingOfError,
   endingOfResult,
   type Origin,
+  type Result,
 } from "../outcome/envelope.ts";
 import { interrupted, Parked, presentStall } from "../outcome/parking.ts";
 import { runProcess } from "../sandbox/process.ts";
 import type { InnerHost } from "../session/inner-host.ts";
 import { openSession, type Session } from "../session/session.ts";
+import { Commit } from "../store/stored-trees.ts";
 import type { Lease, RunRecord, RunState } from "../store/types.ts";
+import { confirmBranch } from "../trees/branch.ts";
 import { createContext } from "./context.ts";
 import { createRun } from "./create-run.ts";
 import { partOfSkill } from "./parts.ts";
@@ -43,7 +47,8 @@ async function runSession(host: InnerHost, skill: Skill, record: RunRecord, leas
   session.info(`Run ${record.id}${record.title ? `: ${record.title}` : ""}`);
 
   const entered = session.journal.enter("", partOfSkill(skill, record.input));
-  const [settled] = await Promise.allSettled([entered.then(() => skill.run(createRun(context, skill), record.input))]);
+  const running = entered.then(() => skill.run(createRun(context, skill), record.input));
+  const [settled] = await Promise.allSettled([running.then((result) => confirmed(session, result))]);
   // Calls that are still under way were paid for, so they are journaled first.
   await session.journal.close();
   await context.trees.idle();
@@ -68,6 +73,14 @@ async function runSession(host: InnerHost, skill: Skill, record: RunRecord, leas
   } catch (lost) {
     return endingOfError(origin, lost);
   }
+}
+
+/** A branch can be deleted or reset while its review goes on. */
+async function confirmed({ host, warn }: Session, result: Result): Promise<Result> {
+  const { outcome, branch, commit } = result;
+  if (outcome !== "committed" || typeof branch !== "string" || !v.is(Commit, commit)) return result;
+  if (await confirmBranch(await host.repository(), branch, commit)) warn(`${branch} was gone, so larch made it anew.`);
+  return result;
 }
 
 function explain({ host, record, calls }: Session, thrown: unknown): LarchError {

@@ -20,8 +20,8 @@ export interface ProcessSpec {
   isDone?(stdout: () => string): boolean;
   /** How much of the end of each stream the result keeps: 1 MiB by default. */
   keepBytes?: number;
-  /** Ends it and its children when larch ends, even by SIGKILL. */
-  tethered?: boolean;
+  /** Ends it and its children when larch ends, even by SIGKILL. `gently` gives it a second to remove its lock files. */
+  tethered?: boolean | "gently";
 }
 
 export interface ProcessResult {

@@ -9,6 +9,7 @@ export type { ProcessResult, ProcessSpec };
 const DONE_POLL_MS = 1000;
 /** Only larch holds the other end of descriptor 3, so the read returns when it is gone. `$$` leads the new group. */
 const WATCHDOG = '( (read -r _ <&3; kill -s KILL -- "-$$") >/dev/null 2>&1 & ); exec "$@" 3<&-';
+const GENTLE_WATCHDOG = WATCHDOG.replace("; kill", () => '; trap "" TERM; kill -s TERM -- "-$$"; sleep 1; kill');
 
 /** The one way to start a program. It does not confine: what an agent wrote goes through `Sandbox.spawn`. */
 export async function runProcess(spec: ProcessSpec): Promise<ProcessResult> {
@@ -70,7 +71,7 @@ function start(spec: ProcessSpec): Bun.Subprocess<Bun.Spawn.Writable, "pipe", "p
     // Detached, the child leads a process group of its own, which can be ended as a whole.
     const options = { cwd, env, detached: true };
     if (!tethered) return Bun.spawn(argv, { ...options, stdio: [input, "pipe", "pipe"] });
-    return Bun.spawn(["/bin/sh", "-c", WATCHDOG, "larch", ...argv], {
+    return Bun.spawn(["/bin/sh", "-c", tethered === "gently" ? GENTLE_WATCHDOG : WATCHDOG, "larch", ...argv], {
       ...options,
       stdio: [input, "pipe", "pipe", "pipe"],
     });

@@ -63,6 +63,14 @@ export async function moveBranch(
   await repository.setRef(mark, head);
 }
 
+/** Before a result names the branch: makes it anew where it is gone, which gives true, and stalls where it lost the commit. */
+export async function confirmBranch(repository: Repository, branch: string, commit: string): Promise<boolean> {
+  const tip = await repository.resolve(`refs/heads/${branch}`);
+  if (tip === undefined) await repository.setRef(`refs/heads/${branch}`, commit, null);
+  else if (!(await isAncestor(repository, commit, tip))) throw movedByOthers(branch, commit);
+  return tip === undefined;
+}
+
 /** The branch's tip, where the user has added commits on top of `head`. */
 export async function addedByUser(repository: Repository, branch: string, head: string): Promise<string | undefined> {
   const tip = await repository.resolve(`refs/heads/${branch}`);

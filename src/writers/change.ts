@@ -124,11 +124,13 @@ function gaveNothing(code: string, what: string, { summary }: WriterReply): Stal
 }
 
 function refusedCommit(problems: CommitProblem[]): Stall {
+  const isStray = problems.some(({ gate }) => gate === "stray");
+  const wayBack = isStray ? " If such files belong, name them under allow_files in larch.toml, and start anew." : "";
   return {
     class: NEEDS_PERSON,
     code: "COMMIT_REFUSED",
     cause: `The change cannot be committed: ${excerpt(problems[0]?.message ?? "", 300)}`,
-    hint: "The work is kept, and a resume sends the agent back; steer it with --note TEXT.",
+    hint: `The work is kept, and a resume sends the agent back; steer it with --note TEXT.${wayBack}`,
     tail: problems.map(({ message }) => message).join("\n"),
   };
 }

@@ -56,7 +56,7 @@ test("a live run can be watched and paused from another terminal, and resumed by
 
   const { exit, stdout } = await done;
   expect({ exit, ...JSON.parse(stdout) }).toMatchObject({ exit: 4, outcome: "waiting", error_code: "PAUSED" });
-  expect((await following).stdout).toMatch(/code\/coder: scripted started[\s\S]*scripted finished[\s\S]*paused/);
+  expect((await following).stdout).toMatch(/Writing the change: scripted started[\s\S]*scripted finished[\s\S]*paused/);
   expect(await world.json(["status", status.run])).toMatchObject({ state: "paused", agents: [], usage: { usd: 0.01 } });
 
   await Promise.all([world.json(["resume", status.run]), world.json(["resume", status.run])]);
@@ -95,7 +95,7 @@ test("a terminal shows a live line for each agent, and asks a gate's question", 
   const calls = scriptAgents(world, async ({ role }) => {
     if (role !== "coder") return undefined;
     if (calls.length > 1) return EDIT;
-    await until(() => /▸ code\/coder \(scripted\) \d+s · \$0\.00/.test(screen), "the live line");
+    await until(() => /▸ Writing the change: scripted, \d+s · \$0\.00/.test(screen), "the live line");
     return { reply: coded({ status: "needs_answers", questions: ["Which \x1b]0;evil\x07one?"] }) };
   });
   const child = startOnTerminal(world, IMPLEMENT, (text) => {

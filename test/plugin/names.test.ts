@@ -50,7 +50,7 @@ test("an alias and a vendor's table keep their names too, but not against a rele
     expect.stringContaining("your alias"),
     expect.stringContaining("your [vendors.newer]"),
   ]);
-  expect(details(doctor, "Newer")).toEqual([expect.stringMatching(/^paid by whatever .*sh uses/)]);
+  expect(details(doctor, "Newer")).toEqual([expect.stringMatching(/^paid by the account that .*sh uses/)]);
 });
 
 test("no built-in runs in place of a broken plugin, and a repository takes a name only once it is trusted", async () => {

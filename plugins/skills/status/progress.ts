@@ -1,4 +1,12 @@
-import { isResumable, renderChoices, renderCost, renderDuration, sumUsage } from "larch/internal";
+import {
+  describeCall,
+  describeStep,
+  isResumable,
+  renderChoices,
+  renderCost,
+  renderDuration,
+  sumUsage,
+} from "larch/internal";
 import {
   type Envelope,
   excerpt,
@@ -68,8 +76,8 @@ export function renderProgress({
   const rows = [
     ["run", `${run} (${command}) ${title}`],
     ["state", stall ? `${state} (${stall.class})` : state],
-    ["step", state === "done" ? null : step],
-    ...agents.map(({ key, vendor, ms }) => ["agent", `${key}: ${vendor}, ${renderDuration(ms)}`]),
+    ["step", state === "done" || agents.length > 0 || step === null ? null : describeStep(step)],
+    ...agents.map((agent) => ["agent", `${describeCall(agent)}: ${agent.vendor}, ${renderDuration(agent.ms)}`]),
     ["waiting", state === "running" || state === "queued" ? waiting_for : null],
     ["cost", `${renderCost(usage)} in ${plural(usage.calls, "call")}`],
     ["result", result && excerpt(result.message, 1000)],

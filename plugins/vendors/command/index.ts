@@ -7,7 +7,9 @@ export default defineVendor({
 
   probe(context) {
     const program = findProgram(context);
-    return program ? { status: "ready", payer: `whatever ${program.argv[0]} uses` } : missing(context.settings);
+    return program
+      ? { status: "ready", payer: `the account that ${program.argv[0]} uses, if any` }
+      : missing(context.settings);
   },
 
   async run({ role, access, cwd, prompt, schema }, context) {

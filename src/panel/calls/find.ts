@@ -45,6 +45,7 @@ export async function gatherReports(run: Run, request: PanelRequest): Promise<Re
   const { seats, candidates, length } = await run.step("reviewers", () => plan(run, request));
   const sitting = { run, request, candidates, locate: createLocator(run, request) };
   const pieces = splitSubject(request.documents, length);
+  if (pieces.length > 1) await run.step("size", () => run.warn(describeSize(request, seats.length, pieces.length)));
   const limit = pLimit(Math.ceil(CALLS_AT_ONCE / seats.length));
   const readPart = async (index: number): Promise<Reports[]> => {
     const part = partOf(request, pieces, index);
@@ -79,6 +80,12 @@ async function plan(run: Run, request: PanelRequest) {
   const longest = seats.reduce((most, { brief }) => (brief.length > most.length ? brief : most), "");
   const length = partLength(request, bytes, [renderEarlier(request.earlier ?? []), reviewerPrompt, longest]);
   return { seats, candidates, length };
+}
+
+function describeSize({ kind, size }: PanelRequest, seats: number, parts: number): string {
+  const readers = seats + Number(size === "deep");
+  const later = size === "deep" ? "Reviewers that a scout names, and votes," : "Votes on what they find";
+  return `The ${kind} is too large for one reader. Its review makes ${readers * parts} calls, ${readers} for each of ${parts} parts. ${later} come on top.`;
 }
 
 function partOf(request: PanelRequest, pieces: SubjectDocument[][], index: number): Part {
