@@ -60,10 +60,11 @@ export async function confineWith(backend: Backend, options: SandboxOptions): Pr
     await using cleanup = new AsyncDisposableStack();
     const { folder, folders, own } = makeCallFolders(confinement, backend, dirs, cleanup);
     const files = await resolveFilePolicy(confinement, machine, own);
-    makeStandInHome(folders, files.open);
+    makeStandInHome(folders, files.open, confinement.pins?.home);
     const tmp = files.standIns.has(SHARED_TMP) ? SHARED_TMP : folders.tmp;
     const given = {
       ...mirrors,
+      ...confinement.pins?.env,
       // zsh keeps its here-documents there, whatever TMPDIR says.
       TMPPREFIX: join(tmp, "zsh"),
       ...confinedEnv(env, grants.env ?? [], { ...folders, tmp }),

@@ -14,7 +14,7 @@ const TOOLCHAINS = words(
   ".asdf .tool-versions .proto .nix-profile .linuxbrew .cache/ms-playwright .cache/puppeteer",
   ".local/bin .local/lib .local/pipx .local/share/mise/installs .local/share/mise/shims",
   ".local/share/fnm .local/share/pnpm .local/share/pipx .local/share/uv/python .local/share/uv/tools",
-  ".local/share/pypoetry/venv",
+  ".local/share/pypoetry/venv .local/share/mise/plugins",
   "Library/pnpm Library/Python Library/Java Library/Developer Library/Android Library/Caches/ms-playwright",
 );
 
@@ -69,7 +69,11 @@ export function pathsIn(env: Env, names: string[]): string[] {
 }
 
 /** Makes a writable home for one call, with a symlink to each of the `open` paths that lie in the user's. */
-export function makeStandInHome({ home: standIn, usersHome: home, cache }: Folders, open: string[]): void {
+export function makeStandInHome(
+  { home: standIn, usersHome: home, cache }: Folders,
+  open: string[],
+  files: Record<string, string> = {},
+): void {
   mkdirSync(standIn);
   const linked: string[] = [];
   const names = open.flatMap((path) =>
@@ -82,6 +86,7 @@ export function makeStandInHome({ home: standIn, usersHome: home, cache }: Folde
     linked.push(name);
   }
   const own = {
+    ...files,
     // Test suites that make commits of their own need a name.
     ".gitconfig": "[user]\nname = larch sandbox\nemail = sandbox@larch.invalid\n",
     // Left to choose, pnpm finds the cache on another mount and puts its store in the tree.

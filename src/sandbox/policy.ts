@@ -56,7 +56,7 @@ export async function resolveFilePolicy(
 
   const wishes = [
     ...ground.wishes,
-    ...wish("read", [...granted, tree]),
+    ...wish("read", [...granted, tree, ...pinsAbove(confinement).map((way) => join(tree, way))]),
     ...wish("write", [...(grants.write ?? []).filter(mayWrite), scratch, ...own.all]),
     ...wish(writes ? "write" : "read", cache ? [tree, cache] : [tree]),
     ...places,
@@ -106,13 +106,17 @@ function socketsIn(rules: Rules, granted: string[], machine: Machine): string[] 
 }
 
 /** The tree lies elsewhere than the checkout, so `../lib` needs a symlink in order to lead to the same place. */
-function linksBeside({ named, tree, overlays = [], checkouts: [checkout] }: Confinement): Link[] {
-  if (!checkout) return [];
+function linksBeside(confinement: Confinement): Link[] {
+  const { named, tree, overlays = [], checkouts } = confinement;
   const places = [tree, ...viewsOf(realPath(tree), overlays)];
-  const links = (named?.beside ?? []).flatMap((way) =>
-    places.map((place) => ({ path: resolve(place, way), target: resolve(checkout, way) })),
-  );
+  const linksTo = (from: string, ways: string[]): Link[] =>
+    ways.flatMap((way) => places.map((place) => ({ path: resolve(place, way), target: resolve(from, way) })));
+  const links = [...linksTo(checkouts[0] ?? tree, named?.beside ?? []), ...linksTo(tree, pinsAbove(confinement))];
   return links.filter(({ path }) => !existsSync(path) && dirname(path) !== "/");
+}
+
+function pinsAbove({ pins }: Confinement): string[] {
+  return Object.keys(pins?.above ?? {}).map((name) => `../${name}`);
 }
 
 /** The way through a stand-in to anything of the machine's is read-only, so that a stray write there still fails. */

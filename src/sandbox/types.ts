@@ -25,6 +25,15 @@ export interface NamedPaths {
   beside: string[];
 }
 
+/** What makes version managers choose in the tree as they do in the checkout. Files are given by name and text. */
+export interface Pins {
+  /** They lie in the folder above the tree. */
+  above: Record<string, string>;
+  /** For the stand-in home. */
+  home: Record<string, string>;
+  env: Env;
+}
+
 /** A copy-on-write view of some folders, for one spawn. Only where `Sandbox.canOverlay` says so. */
 export interface Overlay {
   /** The real paths of existing folders, at each of which it is shown. The tree's rules hold in each view of the tree. */
@@ -51,6 +60,7 @@ export interface Confinement {
   /** `granted` by default. */
   reads?: Reads;
   named?: NamedPaths;
+  pins?: Pins;
   overlays?: Overlay[];
   /** The config table that would open the sandbox for this call: `[sandbox]` or `[vendors.NAME]`. */
   setting: string;

@@ -7,11 +7,13 @@ import { LarchError } from "../base/errors.ts";
 import { lazy } from "../base/lazy.ts";
 import { sha256, slugify } from "../base/text.ts";
 import { assertCanCommit } from "../git/commit.ts";
-import type { Access, Confinement } from "../sandbox/types.ts";
+import { readIfThere } from "../git/git-dir.ts";
+import type { Access, Confinement, Pins } from "../sandbox/types.ts";
 import type { Session } from "../session/session.ts";
 import { claimBranch } from "./branch.ts";
 import { namedPathsOf } from "./named-paths.ts";
 import { openTreeFolder, type TreeFolder } from "./tree-folder.ts";
+import { findPins } from "./versions.ts";
 
 export interface Scratch extends AsyncDisposable {
   path: string;
@@ -53,6 +55,14 @@ export function openTrees(session: Session): Trees {
     return dir;
   });
   const named = lazy(async () => namedPathsOf(session, await home()));
+  const pins = lazy(async () => findPins((await host.repository()).root, host.dirs.home, host.env));
+  const placePins = async (dir: string): Promise<Pins> => {
+    const found = await pins();
+    for (const [name, text] of Object.entries(found.above)) {
+      if (readIfThere(join(dir, name)) !== text) writeFileSync(join(dir, name), text);
+    }
+    return found;
+  };
 
   const commitOf = async (ref: string): Promise<string> => {
     const commit = await (await host.repository()).resolve(ref);
@@ -130,6 +140,7 @@ export function openTrees(session: Session): Trees {
         cache,
         checkouts: await checkouts(),
         named: await named(),
+        pins: await placePins(folder.dir),
         grants: { read: access === "write" ? [...readable, await logs()] : readable },
       };
     },

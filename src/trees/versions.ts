@@ -1,0 +1,128 @@
+import { lstatSync, readFileSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import * as v from "valibot";
+import type { Env } from "../base/dirs.ts";
+import { isWithin } from "../base/files.ts";
+import { words } from "../sandbox/environment.ts";
+import { attempt, existingPath, listFolder } from "../sandbox/paths.ts";
+import type { Pins } from "../sandbox/types.ts";
+
+/** Version managers look for these from the working folder upwards, and the nearest wins. */
+const VERSION_FILES = words(
+  ".python-version .nvmrc .node-version .ruby-version .go-version .java-version .bun-version .sdkmanrc",
+  "rust-toolchain rust-toolchain.toml",
+);
+const MISE_FILES = words("mise.local.toml .mise.local.toml mise.toml .mise.toml .config/mise.toml");
+const CHOOSING_VARIABLE = /^(?:(?:ASDF|MISE)_\w+_VERSION|(?:NOD|GO|J)ENV_(?:VERSION|ROOT)|UV_PYTHON|MISE_ENV)$/;
+const MAX_FILE_BYTES = 64 * 1024;
+
+const Table = v.fallback(v.record(v.string(), v.unknown()), {});
+const Version = v.union([
+  v.string(),
+  v.pipe(
+    v.object({ version: v.string() }),
+    v.transform(({ version }) => version),
+  ),
+]);
+const MiseFile = v.object({
+  tools: Table,
+  settings: v.fallback(
+    v.object({
+      idiomatic_version_file_enable_tools: v.optional(v.array(v.string())),
+      trusted_config_paths: v.optional(v.array(v.string())),
+    }),
+    {},
+  ),
+});
+const RustupSettings = v.object({ overrides: v.fallback(v.record(v.string(), v.string()), {}) });
+
+/**
+ * What chooses a tool's version in the checkout and is not in a commit: ignored files, those in the folders above it,
+ * and the user's defaults. Only the versions are taken, since a manager's settings may also hold secrets.
+ */
+export function findPins(checkout: string, home: string, env: Env): Pins {
+  const folders = foldersUpFrom(checkout);
+  // In the checkout, the repository may have made it a symlink to anything.
+  const along = (name: string): string[] =>
+    folders.map((folder) => read(join(folder, name), folder === checkout)).filter(Boolean);
+  const config = env.XDG_CONFIG_HOME || join(home, ".config");
+  const miseGlobal = [
+    read(env.MISE_GLOBAL_CONFIG_FILE ?? join(config, "mise", "config.toml")),
+    ...listFolder(join(config, "mise", "conf.d")).map((file) => read(file)),
+  ];
+  const miseLocal = folders.flatMap((folder) =>
+    MISE_FILES.map((name) => read(join(folder, name), folder === checkout)),
+  );
+  const { overrides = {} } =
+    parseToml(RustupSettings, read(join(env.RUSTUP_HOME ?? join(home, ".rustup"), "settings.toml"))) ?? {};
+  const hasRustFile = (folder: string): boolean =>
+    ["", ".toml"].some((end) => read(join(folder, `rust-toolchain${end}`)));
+  const rustFolder = folders.find((folder) => overrides[folder] || hasRustFile(folder)) ?? "";
+  return {
+    above: present({
+      ...Object.fromEntries(VERSION_FILES.map((name) => [name, along(name)[0]])),
+      ".tool-versions": joinToolVersions(along(".tool-versions")),
+      "mise.toml": miseTools(miseLocal),
+    }),
+    home: present({
+      ".asdfrc": /^legacy_version_file\s*=.*/m.exec(read(env.ASDF_CONFIG_FILE ?? join(home, ".asdfrc")))?.[0],
+      ".config/mise/config.toml": miseTools(miseGlobal),
+      // uv looks no higher than the project, and then here.
+      ".config/uv/.python-version":
+        read(join(checkout, ".python-version"), true) || read(join(config, "uv", ".python-version")),
+    }),
+    env: present({
+      ...Object.fromEntries(Object.entries(env).filter(([name]) => CHOOSING_VARIABLE.test(name))),
+      RUSTUP_TOOLCHAIN: env.RUSTUP_TOOLCHAIN ?? overrides[rustFolder],
+      // mise trusts by path, and the tree has another than the checkout.
+      MISE_TRUSTED_CONFIG_PATHS: miseTrusts(checkout, home, env, miseGlobal) ? "/" : undefined,
+    }),
+  };
+}
+
+/** Of several lines for one tool, the nearest holds. */
+function joinToolVersions(texts: string[]): string {
+  const lines = texts.flatMap((text) => text.split(/\r?\n/).map((line) => line.replace(/#.*/, "").trim()));
+  const byTool = Map.groupBy(lines.filter(Boolean), (line) => line.split(/\s/)[0]);
+  return [...byTool.values()].map(([line]) => `${line}\n`).join("");
+}
+
+function miseTools(texts: string[]): string {
+  const files = texts.flatMap((text) => parseToml(MiseFile, text) ?? []).reverse();
+  const tools = new Map(files.flatMap(({ tools }) => Object.entries(tools)));
+  const lines = [...tools].flatMap(([tool, value]) => {
+    const versions = v.safeParse(v.array(Version), [value].flat());
+    return versions.success ? `${JSON.stringify(tool)} = ${JSON.stringify(versions.output)}\n` : [];
+  });
+  const idiomatic = files.flatMap(({ settings }) => settings.idiomatic_version_file_enable_tools ?? []);
+  const settings =
+    idiomatic.length > 0 ? `[settings]\nidiomatic_version_file_enable_tools = ${JSON.stringify(idiomatic)}\n` : "";
+  return `${settings}${lines.length > 0 ? `[tools]\n${lines.join("")}` : ""}`;
+}
+
+function miseTrusts(checkout: string, home: string, env: Env, globals: string[]): boolean {
+  const state = env.MISE_STATE_DIR ?? join(env.XDG_STATE_HOME || join(home, ".local", "state"), "mise");
+  const trusted = [
+    ...listFolder(join(state, "trusted-configs")),
+    ...(env.MISE_TRUSTED_CONFIG_PATHS?.split(":") ?? []),
+    ...globals.flatMap((text) => parseToml(MiseFile, text)?.settings.trusted_config_paths ?? []),
+  ].flatMap((path) => existingPath(path.replace(/^~/, home)) ?? []);
+  return trusted.some((path) => isWithin(checkout, path) || dirname(path) === checkout);
+}
+
+function foldersUpFrom(folder: string): string[] {
+  return folder === "/" ? [folder] : [folder, ...foldersUpFrom(dirname(folder))];
+}
+
+function parseToml<Value>(schema: v.GenericSchema<unknown, Value>, text: string): Value | undefined {
+  return text ? attempt(() => v.parse(schema, Bun.TOML.parse(text))) : undefined;
+}
+
+function present(all: Env): Record<string, string> {
+  return Object.fromEntries(Object.entries(all).flatMap(([name, value]) => (value ? [[name, value]] : [])));
+}
+
+function read(file: string, refusesLinks = false): string {
+  const found = attempt(() => (refusesLinks ? lstatSync : statSync)(file, { throwIfNoEntry: false }));
+  return (found?.isFile() && found.size <= MAX_FILE_BYTES && attempt(() => readFileSync(file, "utf8"))) || "";
+}
