@@ -11,6 +11,12 @@ function actionlint(args, workflow = "") {
 const page = readFileSync(join(PROJECT, "docs", "github-actions.md"), "utf8");
 const example = page.split("```yaml\n")[1].split("```")[0];
 
+test("the documented example implements and reviews under two job names", () => {
+  const { jobs } = Bun.YAML.parse(example);
+  const lastCommands = Object.values(jobs).map(({ steps }) => /larch (\w+)/.exec(steps.at(-1).run)[1]);
+  expect([Object.keys(jobs), lastCommands]).toEqual([lastCommands, ["implement", "review"]]);
+});
+
 describe.skipIf(!Bun.which("actionlint"))("actionlint", () => {
   test("accepts the project's workflows", () => {
     const files = readdirSync(join(PROJECT, ".github", "workflows")).map((name) => `.github/workflows/${name}`);
