@@ -104,6 +104,7 @@ async function review(world: World): Promise<Measure> {
   const [megabytes, { stdout, stderr }] = await Promise.all([watchPeak(child), done]);
   const seconds = (performance.now() - start) / 1000;
   const { findings, usage, degraded } = JSON.parse(stdout);
-  if (findings?.[0]?.votes.length !== 3 || degraded.length > 0) throw new Error(`No full review: ${stdout}${stderr}`);
+  if (findings?.[0]?.verdict !== "accepted" || degraded.length > 0)
+    throw new Error(`No full review: ${stdout}${stderr}`);
   return { seconds, calls: usage.calls, megabytes };
 }

@@ -111,7 +111,16 @@ function usageOf(result: VendorResult, model: string | undefined, { prices }: Co
   const tokens = { fresh_input_tokens, cached_input_tokens, cache_write_tokens, output_tokens };
   const usedTokens = Object.values(tokens).some(Boolean);
   // A call that was turned away used nothing. One that was ended midway used an unknown amount.
-  const turnedAway = "failure" in result && result.failure.kind !== "timeout";
+  const turnedAway = "failure" in result && result.failure.kind !== "timeout" && result.usage?.usd !== null;
   const priced = usedTokens ? priceCall(model, tokens, prices) : turnedAway ? 0 : null;
-  return { ...tokens, usd: result.usage?.usd ?? priced };
+  const usage = { ...tokens, usd: result.usage?.usd ?? priced };
+  const throughCache = cached_input_tokens + cache_write_tokens;
+  if (throughCache === 0 || priced === null) return usage;
+  const asFresh = {
+    fresh_input_tokens: fresh_input_tokens + throughCache,
+    cached_input_tokens: 0,
+    cache_write_tokens: 0,
+  };
+  const uncached = priceCall(model, { ...asFresh, output_tokens }, prices) ?? priced;
+  return { ...usage, saved_usd: Number((uncached - priced).toFixed(8)) };
 }

@@ -6,6 +6,8 @@ export interface CallUsage {
   output_tokens: number;
   /** Null where the price is unknown. */
   usd: number | null;
+  /** What the cache saved against fresh input, at list prices. It is negative for a call that only filled it. */
+  saved_usd?: number;
 }
 
 /** What many calls used, as the JSON envelope shows it. */
@@ -20,6 +22,8 @@ export interface Usage {
   /** The sum of the prices that are known. */
   known_usd: number;
   unpriced_calls: number;
+  /** Of the calls that used a cache and whose prices are known. Absent where there is none. */
+  saved_usd?: number;
 }
 
 export function sumUsage(calls: CallUsage[]): Usage {
@@ -34,6 +38,9 @@ export function sumUsage(calls: CallUsage[]): Usage {
     usd: unpriced > 0 ? null : known,
     known_usd: known,
     unpriced_calls: unpriced,
+    ...(calls.some(({ saved_usd }) => saved_usd !== undefined) && {
+      saved_usd: Number(sum((call) => call.saved_usd ?? 0).toFixed(8)),
+    }),
   };
 }
 
@@ -41,4 +48,11 @@ export function renderCost({ usd, known_usd }: Pick<Usage, "usd" | "known_usd">)
   const dollars = `$${known_usd.toFixed(known_usd > 0 && known_usd < 0.01 ? 4 : 2)}`;
   if (usd !== null) return dollars;
   return known_usd > 0 ? `${dollars} + unknown` : "unknown";
+}
+
+/** Such as `41,200 tokens (62% of the input), which saved $0.12`. Undefined where nothing came from a cache. */
+export function renderCached({ input_tokens, cached_input_tokens: cached, saved_usd = 0 }: Usage): string | undefined {
+  if (cached === 0) return undefined;
+  const saving = saved_usd > 0 ? `, which saved ${renderCost({ usd: saved_usd, known_usd: saved_usd })}` : "";
+  return `${cached.toLocaleString("en-US")} tokens (${Math.round((100 * cached) / input_tokens)}% of the input)${saving}`;
 }

@@ -7,6 +7,11 @@ export interface Vendor {
   name: string;
   /** Whether it reports its work as it goes. Only then does the idle limit apply. */
   streams?: boolean;
+  /**
+   * Whether it caches a request's shared start, and emits its first event when the model begins to answer. Calls that
+   * share a start then wait for that event of the first.
+   */
+  caches?: boolean;
   /** What its programs may read, unless the user chooses: `all` by default. */
   reads?: Reads;
   /** The most calls at once, where the user sets no `parallel`. */
@@ -54,6 +59,8 @@ export interface VendorRequest {
   /** The worktree or snapshot. */
   cwd: string;
   prompt: string;
+  /** How many characters at the start of `prompt` other calls send too, for a vendor that can cache them. */
+  sharedLength?: number;
   /** The JSON Schema of the reply, in the strict form that OpenAI accepts. */
   schema: Record<string, unknown>;
   model?: string;

@@ -3,6 +3,7 @@ import type { Session } from "../session/session.ts";
 import type { Trees } from "../trees/trees.ts";
 import type { Pacing } from "./pacing.ts";
 import type { Pool } from "./pool.ts";
+import type { Stagger } from "./stagger.ts";
 
 /** What an agent's call needs of its run. */
 export interface CallContext {
@@ -11,4 +12,5 @@ export interface CallContext {
   programs: Programs;
   pool: Pool;
   pacing: Pacing;
+  stagger: Stagger;
 }

@@ -7,7 +7,7 @@ import type { Member } from "../agent/roster.ts";
 import type { VendorEvent, VendorFailure } from "../agent/vendor.ts";
 import type { AgentCall } from "../api/index.ts";
 import { isWithin } from "../base/files.ts";
-import { excerpt, printable } from "../base/text.ts";
+import { excerpt, printable, sha256 } from "../base/text.ts";
 import { redact } from "../safety/redact.ts";
 import { realPath } from "../sandbox/paths.ts";
 import type { Confinement, Refusal } from "../sandbox/types.ts";
@@ -48,12 +48,27 @@ export async function tryVendor<Reply>(
     ? await trees.confine(tree, access, scratch)
     : await stage(call, stack.use(await trees.scratch()).path, scratch, checkouts);
   const cwd = confinement.tree;
-  const prompt = tree
-    ? pointAtTree(call.prompt, [...checkouts, ...otherName(context)], host.dirs.home, cwd)
-    : call.prompt;
+  const point = (text: string): string =>
+    tree ? pointAtTree(text, [...checkouts, ...otherName(context)], host.dirs.home, cwd) : text;
+  const [prompt, shared] = [point(call.prompt), point(call.shared ?? "")];
+  const sharedLength = shared !== "" && prompt.startsWith(shared) ? shared.length : undefined;
   const { model = member.settings.model } = call;
-  const request = { role, access, cwd, prompt, model, web, options, effort: member.settings.effort };
+  const schema = strictSchema(call.reply);
+  const request = {
+    role,
+    access,
+    cwd,
+    prompt,
+    sharedLength,
+    schema,
+    model,
+    web,
+    options,
+    effort: member.settings.effort,
+  };
 
+  const cacheKey = (): string => sha256(JSON.stringify([member.name, model, access, web, schema, shared]));
+  using turn = sharedLength && member.vendor.caches ? await context.stagger(cacheKey()) : undefined;
   using _ = await pool.admit(member);
   if (tree && access === "write") trees.folderOf(tree).beginWriting();
   session.log({ type: "call_start", key, role, vendor: member.name });
@@ -61,6 +76,7 @@ export async function tryVendor<Reply>(
   const began = Date.now();
   let activities = 0;
   const onEvent = (event: VendorEvent): void => {
+    turn?.begun();
     if ((event.type !== "text" && event.type !== "tool_start") || ++activities > MAX_ACTIVITIES) return;
     const text = event.type === "text" ? event.text : `${event.tool} ${event.detail}`;
     session.log({
@@ -70,20 +86,16 @@ export async function tryVendor<Reply>(
     });
   };
   const { signal } = session;
-  const made = await attempt(
-    member,
-    { ...request, schema: strictSchema(call.reply) },
-    {
-      config,
-      env: host.env,
-      dirs: host.dirs,
-      sandbox,
-      confinement: { ...confinement, hide: call.hide },
-      signal,
-      onEvent,
-      accepts: (text) => "reply" in readReply({ text }, { reply: call.reply }, cwd),
-    },
-  );
+  const made = await attempt(member, request, {
+    config,
+    env: host.env,
+    dirs: host.dirs,
+    sandbox,
+    confinement: { ...confinement, hide: call.hide },
+    signal,
+    onEvent,
+    accepts: (text) => "reply" in readReply({ text }, { reply: call.reply }, cwd),
+  });
 
   const outcome = "failure" in made.result ? { failure: made.result.failure } : readReply(made.result, call, cwd);
 

@@ -87,7 +87,10 @@ export function createHost(options: HostOptions, known?: () => Promise<Repositor
     probeVendors: async ({ thorough = false } = {}) => (await roster()).probeAll(thorough),
     vendorsFor: async (role, only) => (await (await roster()).forRole(role, only)).map(({ name }) => name),
     modelsFor: async (role) =>
-      (await (await roster()).forRole(role)).map(({ name, settings }) => ({ vendor: name, model: settings.model })),
+      (await (await roster()).forRole(role)).map(({ name, settings, probe }) => ({
+        vendor: name,
+        model: settings.model ?? (probe.status === "ready" ? probe.model : undefined),
+      })),
     promptBytesFor: async (role) => (await roster()).promptBytesFor(role),
     forge: (slug) =>
       forges.getOrInsert(

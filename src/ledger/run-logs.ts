@@ -32,6 +32,7 @@ const TokensFile = v.object({
       cache_write_tokens: Tokens,
       output_tokens: Tokens,
       usd: v.nullable(v.pipe(v.number(), v.minValue(0), v.maxValue(1e6))),
+      saved_usd: v.optional(v.pipe(v.number(), v.minValue(-1e6), v.maxValue(1e6))),
     }),
   ),
 });

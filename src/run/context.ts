@@ -1,6 +1,7 @@
 import type { CallContext } from "../calls/context.ts";
 import { openPacing } from "../calls/pacing.ts";
 import { openPool } from "../calls/pool.ts";
+import { createStagger } from "../calls/stagger.ts";
 import type { CheckContext } from "../checks/job.ts";
 import { openPrograms } from "../checks/programs.ts";
 import type { Session } from "../session/session.ts";
@@ -17,6 +18,7 @@ export function createContext(session: Session): Context {
     programs: openPrograms(session, trees),
     pool: openPool(session),
     pacing: openPacing(session),
+    stagger: createStagger(),
     baselines: new Map(),
   };
 }

@@ -54,7 +54,7 @@ function joinEndings(endings: Ending[]): Ending {
   const { envelope: worst, exit } = endings.reduce((a, b) => (b.exit > a.exit ? b : a));
   const runs = endings.map(({ envelope }) => envelope);
   const sum = (field: Exclude<keyof Usage, "usd">): number =>
-    Number(runs.reduce((total, { usage }) => total + usage[field], 0).toFixed(8));
+    Number(runs.reduce((total, { usage }) => total + (usage[field] ?? 0), 0).toFixed(8));
   const usage: Usage = {
     calls: sum("calls"),
     input_tokens: sum("input_tokens"),
@@ -63,6 +63,7 @@ function joinEndings(endings: Ending[]): Ending {
     usd: sum("unpriced_calls") > 0 ? null : sum("known_usd"),
     known_usd: sum("known_usd"),
     unpriced_calls: sum("unpriced_calls"),
+    ...(runs.some(({ usage }) => usage.saved_usd !== undefined) && { saved_usd: sum("saved_usd") }),
   };
   const message = `${runs.filter(({ ok }) => ok).length} of ${plural(runs.length, "run")} finished.`;
   const lines = runs.map(

@@ -57,7 +57,9 @@ describe.each(["claude", "codex"] as const)("with the real %s alone", (vendor) =
       world,
       async (request) => {
         if (!("findings" in request.schema.properties)) return { reply: { reviewers: [] } };
-        const isFirst = request.prompt === reviews()[0].prompt;
+        // The other reviewers wait until the first is answered.
+        if (request === reviews()[0]) return { shell: "true" };
+        const isFirst = request.results.length > 0;
         if (!isFirst || request.credential !== spent) return release.promise;
         await expire.promise;
         return modelError(401, { type: "authentication_error", message: "OAuth token has expired." });
@@ -66,7 +68,7 @@ describe.each(["claude", "codex"] as const)("with the real %s alone", (vendor) =
     );
     await playVendorHosts(world, world.env.ANTHROPIC_BASE_URL ?? "", subscription.refresh);
     const { child, done } = world.start(["review", "--panel", "deep"]);
-    await until(() => reviews().length >= 5, "five calls");
+    await until(() => reviews().length >= 6, "five calls");
     {
       // Held here, the lock keeps the living larch from writing the token back.
       const logins = join(world.larchHome, "logins");

@@ -1,5 +1,14 @@
 import { resolve } from "node:path";
-import { codeBlock, LEDGER_ARGS, readLedger, renderCost, savePage, spendingBy, sumUsage } from "larch/internal";
+import {
+  codeBlock,
+  LEDGER_ARGS,
+  readLedger,
+  renderCached,
+  renderCost,
+  savePage,
+  spendingBy,
+  sumUsage,
+} from "larch/internal";
 import { defineCommand, type ErrorOptions, type FiledIssue, type Host, LarchError, plural } from "larch/plugin";
 import { renderCsv, renderPlots, renderTables } from "./render.ts";
 
@@ -21,10 +30,12 @@ export default defineCommand({
     const total = sumUsage(runs.flatMap(({ calls }) => calls));
     const sections = (args.by ? [args.by] : GROUPS).map((group) => ({ group, rows: spendingBy(runs, group) }));
     const unpriced = total.unpriced_calls > 0 ? ` No price is known for ${plural(total.unpriced_calls, "call")}.` : "";
+    const cached = renderCached(total);
+    const caching = cached ? ` From the cache: ${cached}.` : "";
     const message =
       runs.length === 0
         ? "No run has called an agent."
-        : `${plural(runs.length, "run")}, ${plural(total.calls, "call")}, ${renderCost(total)}.${unpriced}`;
+        : `${plural(runs.length, "run")}, ${plural(total.calls, "call")}, ${renderCost(total)}.${unpriced}${caching}`;
     const tables = renderTables(sections);
 
     const plot = args.plot === undefined ? null : resolve(host.cwd, args.plot);

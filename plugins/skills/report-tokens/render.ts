@@ -20,17 +20,19 @@ const COLUMNS = [
 
 /** One table, so that the columns of all groupings line up. */
 export function renderTables(sections: Section[]): string {
+  const hasSavings = sections.some(({ rows }) => rows.some(({ saved_usd }) => saved_usd));
   const lines = sections.flatMap(({ group, rows }) => {
     if (rows.length === 0) return [];
     const dearest = rows.reduce((most, row) => Math.max(most, row.known_usd), 0) || 1;
     return [
-      [group.toUpperCase(), "RUNS", "CALLS", "INPUT", "CACHED", "OUTPUT", "COST"],
+      [group.toUpperCase(), "RUNS", "CALLS", "INPUT", "CACHED", "OUTPUT", "COST", ...(hasSavings ? ["SAVED"] : [])],
       ...rows.map((row) => [
         row.name,
         ...[row.runs, row.calls, row.input_tokens, row.cached_input_tokens, row.output_tokens].map((count) =>
           count.toLocaleString("en-US"),
         ),
         renderCost(row),
+        ...(hasSavings ? [renderSaving(row)] : []),
         "█".repeat(Math.round((BAR_WIDTH * row.known_usd) / dearest)),
       ]),
       [],
@@ -49,6 +51,11 @@ export function renderCsv(sections: Section[]): string {
 export function renderPlots(summary: string, sections: Section[]): string {
   const charts = sections.map(({ group, rows }) => html`<h2>By ${group}</h2>${spendingChart(group, rows)}`);
   return renderPage("larch: tokens and cost", html`<h1>Tokens and cost</h1><p>${summary}</p>${charts}`);
+}
+
+function renderSaving({ saved_usd = 0 }: Spending): string {
+  const usd = Math.abs(saved_usd);
+  return `${saved_usd < 0 ? "-" : ""}${renderCost({ usd, known_usd: usd })}`;
 }
 
 /** A spreadsheet runs a cell that starts like a formula, also after a semicolon where that is its separator. */

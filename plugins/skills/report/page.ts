@@ -4,6 +4,7 @@ import {
   type LedgerRun,
   ledgerRunOf,
   panelRoundsOf,
+  renderCached,
   renderCost,
   renderDuration,
   renderPage,
@@ -72,7 +73,8 @@ function renderEnding({ ok, message, hint }: NonNullable<RunRecord["envelope"]>)
 
 function renderCosts(run: LedgerRun): Html {
   if (run.calls.length === 0) return html`<p class="muted">No call has ended.</p>`;
-  return html`<div class="pair">${spendingChart("Step", spendingBy([run], "step"))}${spendingChart("Vendor", spendingBy([run], "vendor"))}</div>`;
+  const cached = renderCached(sumUsage(run.calls));
+  return html`${cached && html`<p class="muted">From the vendors' caches: ${cached}.</p>`}<div class="pair">${spendingChart("Step", spendingBy([run], "step"))}${spendingChart("Vendor", spendingBy([run], "vendor"))}</div>`;
 }
 
 function renderRefusals(events: StoredEvent[]): Html {

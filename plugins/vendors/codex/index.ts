@@ -51,6 +51,8 @@ function settingsFor({ access, web, effort }: VendorRequest): Record<string, unk
     web_search: web ? "live" : "disabled",
     // A reader gets the guidelines from larch: the tree's own may be part of the change under review.
     project_doc_max_bytes: access === "read" ? 0 : undefined,
+    // The list of skills names the call's own folder, so no two requests would be the same from there on.
+    "skills.include_instructions": access === "read" ? false : undefined,
     cli_auth_credentials_store: "file",
     // A login shell would reset the PATH, and lose the user's toolchains.
     allow_login_shell: false,
