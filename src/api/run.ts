@@ -54,6 +54,8 @@ export interface Skill<Definitions = ArgumentDefinitions, Input = unknown> exten
    * as JSON and given to `run`. A list starts one run for each item, `--jobs` at a time.
    */
   prepare?(host: Host, args: Arguments<Definitions>): Input | Input[] | Promise<Input | Input[]>;
+  /** Runs before `prepare`. Where it gives a result, as for a flag that only lists something, no run is started. */
+  withoutRun?(host: Host, args: Arguments<Definitions>): Result | undefined | Promise<Result | undefined>;
   /** For runs that a hook starts. Their cost counts, but they fire no `notify`, and only `larch runs --all` lists them. */
   background?: boolean;
   /** One line for `larch runs`. */

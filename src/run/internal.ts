@@ -11,6 +11,7 @@ export { readGuidelines } from "../memory/guidelines.ts";
 export type { Ending, Envelope, Result } from "../outcome/envelope.ts";
 export { renderChoices } from "../outcome/gate.ts";
 export { attend, describeLosses, requireQuorum, settleAll } from "../panel/calls/attendance.ts";
+export { ReviewerReply } from "../panel/calls/replies.ts";
 export { PANEL_FLAGS, parseRounds } from "../panel/flags.ts";
 export { describeEvent } from "../store/describe-event.ts";
 export * from "../store/internal.ts";

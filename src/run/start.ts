@@ -6,7 +6,7 @@ import type { ArgumentDefinitions, Arguments } from "../arguments/definitions.ts
 import { type Parsed, parseJobs, readRunFlags } from "../arguments/parse.ts";
 import { excerpt, plural, printable } from "../base/text.ts";
 import { RUN_FORMAT } from "../journal/routines.ts";
-import { type Ending, endingOfError } from "../outcome/envelope.ts";
+import { type Ending, endingOfError, endingOfResult } from "../outcome/envelope.ts";
 import { interrupted } from "../outcome/parking.ts";
 import type { InnerHost } from "../session/inner-host.ts";
 import type { RunRecord } from "../store/types.ts";
@@ -18,6 +18,8 @@ export async function start(outer: InnerHost, skill: Skill, args: Parsed, id?: s
   const jobs = typeof args.jobs === "string" ? parseJobs(args.jobs) : 1;
   const host = outer.derive({ confined: flags.sandbox ?? true });
   const [config, repository] = await Promise.all([host.config(), host.findRepository()]);
+  const result = await skill.withoutRun?.(host, args as Arguments<ArgumentDefinitions>);
+  if (result) return endingOfResult({ command: skill.name }, result);
   const prepared = skill.prepare ? await skill.prepare(host, args as Arguments<ArgumentDefinitions>) : args;
   const inputs: unknown[] = Array.isArray(prepared) ? prepared : [prepared];
 

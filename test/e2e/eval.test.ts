@@ -54,13 +54,44 @@ test("scores each reviewer, all without a vote and each panel, on a bug fix that
     ["quick", 0.5, 1, 0.02],
     ["standard", 0.5, 1, 0.03],
     ["deep", 0.5, 1, 0.09],
+    ["plain", null, 0, 0.01],
   ]);
   expect(result.rows[1].recall).toEqual({ value: 1, low: 0.2065, high: 1 });
   for (const { seconds } of result.rows) expect(seconds.value).toBeGreaterThan(0);
   const [judged, others] = [true, false].map((is) => calls.filter(({ role }) => (role === "judge") === is));
-  expect(judged.map(({ prompt }) => prompt.includes("Fix the sign"))).toEqual([true]);
+  expect(judged.map(({ prompt }) => prompt.includes("Fix the sign")).sort()).toEqual([false, true]);
   expect(seen[0].output).toMatch(/math\.js.*Start/s);
   expect(JSON.stringify([others, seen])).not.toMatch(/Fix the sign|GIVEAWAY|math\.test/);
+});
+
+test("reviews the commit that brought a fault in, beside a plain review, and counts repeats", async () => {
+  using world = createWorld({ "math.js": "export const one = 1;\n", "package.json": '{ "main": "a" }\n' });
+  const origin = world.commit({ "math.js": source("a - b") }, "Add a sum");
+  world.commit({ "math.js": `// Sums.\n${source("a  -  b")}` }, "Space it out");
+  const fix = world.commit({ "math.js": `// Sums.\n${source("a + b")}`, "test/add.js": "GIVEAWAY" }, "Fix the sign");
+  world.commit({ "package.json": '{ "main": "b" }\n', "test/main.js": "" }, "Fix the entry point");
+  const at = (title, quote) => finding({ title, quote, file: "math.js" });
+  const calls = scriptAgents(world, ({ role, prompt }) => {
+    if (role === "reviewer") return { reply: { findings: [at("It subtracts", "a - b"), at("Far sign", "const far")] } };
+    if (prompt.includes("The known fault")) return { reply: yesTo(/Far sign/, prompt) };
+    return { reply: { votes: votes(prompt).votes.map((vote) => ({ ...vote, same_as: "F1" })) } };
+  });
+
+  expect(await world.json(["eval", "--list"])).toMatchObject({ run: null, cases: [{ name: "Add a sum", fix }] });
+  expect((await world.json(["runs", "--all"])).runs).toEqual([]);
+  expect(await world.json(["eval", "--list", "--only", "undo"])).toMatchObject({ cases: [{ undo: fix }] });
+  world.write({ "cases.toml": (await world.larch(["eval", "--list"])).stdout });
+  const result = await world.json(["eval", "cases.toml", "--panel", "standard"]);
+
+  expect(result.cases).toMatchObject([{ head: origin, fix, faults: [{ places: [{ file: "math.js", from: 1 }] }] }]);
+  expect(result.rows).toMatchObject([
+    { kind: "panel", name: "standard", findings: 1, repeats: 0 },
+    { kind: "plain", findings: 2, repeats: 1, faults_found: 1 },
+  ]);
+  for (const { prompt } of calls.filter(({ role }) => role !== "judge")) {
+    expect(prompt).toContain("Add a sum");
+    expect(prompt).not.toMatch(/Fix the sign|GIVEAWAY|a \+ b/);
+  }
 });
 
 test("prints a table for a file of cases, also one with no fault", async () => {

@@ -3,7 +3,9 @@ import { scriptModels } from "../support/model-server.ts";
 import { createPromptCache } from "../support/prompt-cache.ts";
 import { createWorld } from "../support/world.ts";
 
-const CHANGE = Array.from({ length: 400 }, (_, at) => `export const value${at} = compute(${at}, "some text");\n`).join("");
+const CHANGE = Array.from({ length: 400 }, (_, at) => `export const value${at} = compute(${at}, "some text");\n`).join(
+  "",
+);
 
 test("the second reviewer of the real claude reads the diff from the cache, and an @path in it stays text", async () => {
   using world = createWorld({ "private.txt": "NOT IN THE DIFF\n" });

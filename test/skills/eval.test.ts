@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
-import { isBugFix } from "../../plugins/skills/eval/history.ts";
+import { isBugFix } from "../../plugins/skills/eval/commits.ts";
+import { removedLines } from "../../plugins/skills/eval/origin.ts";
 import { mean, proportion } from "../../plugins/skills/eval/statistics.ts";
 
 test.each([
@@ -34,8 +35,20 @@ test.each([
   ["Regression: dates lost their zone", true],
   ["Fix typo", false],
   ["fix(ci): pin the runner", false],
+  ["fix(deps): update dependency left-pad to v2", false],
+  ["chore: fix the release script", false],
+  ["build(rollup): fix the bundle's name", false],
+  ["Fix the build on Windows", false],
+  ["Upgrade yaml to 2.1 to fix a crash", false],
+  ["fix(url): build the query from all values", true],
   ["Add a prefix to debug lines", false],
   ['Revert "Fix the crash"', false],
 ])("whether %p is a bug fix: %p", (subject, is) => {
   expect(isBugFix(subject)).toBe(is);
+});
+
+test("the lines to blame are those that a fix removes, by their old numbers", () => {
+  const patch =
+    "--- a/x\n+++ b/x\n@@ -4,4 +4,3 @@\n keep\n-gone\n-}\n+new\n keep\n@@ -20 +19 @@\n--- a comment\n+new\n";
+  expect(removedLines(patch)).toEqual([5, 20]);
 });

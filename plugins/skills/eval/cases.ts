@@ -3,6 +3,7 @@ import { parseToml, pathInRepository } from "larch/internal";
 import { excerpt, type Host, LarchError, messageOf, readUserFile } from "larch/plugin";
 import * as v from "valibot";
 import { undoFix } from "./history.ts";
+import { originOf } from "./origin.ts";
 import type { Case, Fault } from "./types.ts";
 
 export const MAX_CASES = 500;
@@ -21,6 +22,7 @@ const FaultEntry = v.strictObject({
 const CaseEntry = v.strictObject({
   name: v.optional(Text),
   undo: v.optional(Text),
+  fix: v.optional(Text),
   head: v.optional(Text),
   base: v.optional(Text),
   task: v.optional(Text),
@@ -48,7 +50,10 @@ export async function readCases(host: Host, path: string): Promise<Case[]> {
 
 /** Mined cases as a case file, for the user to weed. */
 export function renderCases(cases: Case[]): string {
-  const entries = cases.map(({ name, undo }) => `[[cases]]\nname = ${JSON.stringify(name)}\nundo = "${undo}"`);
+  const entries = cases.map(
+    ({ name, undo, fix }) =>
+      `[[cases]]\nname = ${JSON.stringify(name)}\n${fix ? `fix = "${fix}"` : `undo = "${undo}"`}`,
+  );
   return ["version = 1", ...entries].join("\n\n");
 }
 
@@ -59,14 +64,21 @@ async function resolveCase(host: Host, entry: v.InferOutput<typeof CaseEntry>): 
     if (!commit) throw new Error(`"${ref}" names no commit here`);
     return commit;
   };
-  const { name, undo, task } = entry;
+  const { name, undo, fix, task } = entry;
+  if (fix !== undefined) {
+    if (undo ?? entry.head ?? entry.base ?? entry.faults) throw new Error("`fix` goes only with `name` and `task`");
+    const origin = await originOf(repository, await commitOf(fix));
+    if (!origin) throw new Error(`blame names no one commit that wrote the lines which ${fix} changed; try \`undo\``);
+    return { ...origin, name: name ?? origin.name, task };
+  }
   if (undo !== undefined) {
     if (entry.head ?? entry.base ?? entry.faults) throw new Error("`undo` goes without `head`, `base` and `faults`");
     const undone = await undoFix(repository, await commitOf(undo));
     if (!undone) throw new Error(`${undo} changes no source file that its parent had`);
     return { ...undone, name: name ?? undone.name, task };
   }
-  if (!entry.head || !entry.faults) throw new Error("it needs `undo`, or `head` and `faults` ([] for a sound change)");
+  if (!entry.head || !entry.faults)
+    throw new Error("it needs `fix`, `undo`, or `head` and `faults` ([] for a sound change)");
   const head = await commitOf(entry.head);
   const base = await commitOf(entry.base ?? `${entry.head}^`);
   if ((await repository.diff(base, head)).length === 0) throw new Error("its base and its head hold the same files");

@@ -1,5 +1,7 @@
 import { overlayFiles, printable } from "larch/internal";
 import { type ChangedFile, excerpt, type Repository } from "larch/plugin";
+import { isBugFix, isBuildFile, isSource, isSourcePath, isTest } from "./commits.ts";
+import { isReviewable, originOf } from "./origin.ts";
 import type { Case, Place } from "./types.ts";
 
 const MAX_COMMITS = 2000;
@@ -7,24 +9,24 @@ const MAX_COMMITS = 2000;
 const MAX_FILES = 3;
 const MAX_LINES = 60;
 
-const FIX = /\b(fix(e[sd]|ing)?|bug(fix)?|hotfix|regression)\b/i;
-const NO_FAULT =
-  /\b(typos?|spelling|docs?|readme|comments?|lint(er|ing)?|format(ting)?|style|ci|flaky|bump|warnings?)\b|^(revert|fixup!|tests?\b)/i;
-const NOT_SOURCE =
-  /(^|\/)(tests?|specs?|__tests__|testdata|fixtures|docs?|\.[^/]+)(\/|$)|[._-](test|spec)s?\.\w+$|(^|\/)test_[^/]*$|\.(md|rst|txt|adoc|snap)$|(^|\/)changelog/i;
+export const KINDS = ["origin", "undo"] as const;
 
-export function isBugFix(subject: string): boolean {
-  return FIX.test(subject) && !NO_FAULT.test(subject);
-}
-
-/** The newest small bug fixes before HEAD, each undone. */
-export async function mineCases(repository: Repository, count: number): Promise<Case[]> {
+/**
+ * A case for each of the newest small bug fixes before HEAD: the commit that brought the fault in, where the fix has a
+ * test and blame names one, and else the fix undone. `only` passes over the other kind.
+ */
+export async function mineCases(repository: Repository, count: number, only?: (typeof KINDS)[number]): Promise<Case[]> {
   const filters = ["--min-parents=1", "--max-parents=1", "-i", "-E", "--grep=fix|bug|regression", `-${MAX_COMMITS}`];
   const log = await repository.git(["log", "-z", "--format=%H %s", ...filters, await repository.head(), "--"]);
   const cases: Case[] = [];
   for (const [, commit = "", subject = ""] of log.matchAll(/(\w+) ([^\0]*)\0/g)) {
-    const undone = isBugFix(subject) && (await isSmall(repository, commit)) && (await undoFix(repository, commit));
-    if (undone && cases.push(undone) === count) break;
+    const paths = isBugFix(subject) ? await pathsIfSmall(repository, commit) : [];
+    if (paths.filter(isSourcePath).every(isBuildFile)) continue;
+    const origin = only !== "undo" && paths.some(isTest) ? await originOf(repository, commit) : undefined;
+    const isNew = origin && !cases.some(({ head }) => head === origin.head);
+    const isFit = isNew && (await isReviewable(repository, origin));
+    const found = isFit ? origin : only !== "origin" && (await undoFix(repository, commit));
+    if (found && cases.push(found) === count) break;
   }
   return cases;
 }
@@ -46,17 +48,14 @@ export async function undoFix(repository: Repository, fix: string): Promise<Case
   return { name, base, head, undo: fix, faults: [{ places, description: excerpt(message, 2000) }] };
 }
 
-/** By counts alone, so that a huge commit is never read. */
-async function isSmall(repository: Repository, commit: string): Promise<boolean> {
+/** None for a large commit. It goes by counts alone, so that a huge one is never read. */
+async function pathsIfSmall(repository: Repository, commit: string): Promise<string[]> {
   const counts = await repository.git(["diff-tree", "-r", "-z", "--numstat", "--no-commit-id", commit, "--"]);
   const rows = [...counts.matchAll(/(\d+)\t(\d+)\t([^\0]*)\0/g)];
   const linesOf = (some: typeof rows): number => some.reduce((sum, row) => sum + Number(row[1]) + Number(row[2]), 0);
-  const source = rows.filter((row) => !NOT_SOURCE.test(row[3] ?? ""));
-  return source.length <= MAX_FILES && linesOf(source) <= MAX_LINES && linesOf(rows) <= 100 * MAX_LINES;
-}
-
-function isSource({ kind, path }: ChangedFile): boolean {
-  return kind === "text" && !NOT_SOURCE.test(path);
+  const source = rows.filter((row) => isSourcePath(row[3] ?? ""));
+  const isSmall = source.length <= MAX_FILES && linesOf(source) <= MAX_LINES && linesOf(rows) <= 100 * MAX_LINES;
+  return isSmall ? rows.map((row) => row[3] ?? "") : [];
 }
 
 /** Each hunk, with its context. */

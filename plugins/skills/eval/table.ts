@@ -13,12 +13,18 @@ export function renderRows(rows: Row[]): string {
     `${row.faults_found}/${row.faults} ${renderEstimate(row.recall, percent, "")}`,
     renderEstimate(row.usd, (usd) => `$${usd.toFixed(3)}`, "unknown"),
     renderEstimate(row.seconds, (seconds) => `${seconds.toFixed(1)}s`, "unknown"),
+    `${row.repeats}/${row.findings} ${renderEstimate(row.repeat_share, percent, "")}`,
   ]);
-  return `${renderTable([["", "precision", "recall", "cost a case", "time a case"], ...lines])}\n\n${LEGEND}`;
+  return `${renderTable([["", "precision", "recall", "cost a case", "time a case", "repeats"], ...lines])}\n\n${LEGEND}`;
 }
 
 function labelOf({ kind, name }: Row): string {
-  return { reviewer: `${name} alone`, no_vote: "all, without a vote", panel: `--panel ${name}` }[kind];
+  return {
+    reviewer: `${name} alone`,
+    no_vote: "all, without a vote",
+    panel: `--panel ${name}`,
+    plain: "one plain review",
+  }[kind];
 }
 
 function renderEstimate({ value, low, high }: Estimate, show: (value: number) => string, absent: string): string {
