@@ -43,12 +43,13 @@ const CLASSES: [Kind, RegExp][] = [
       status("429|503|529"),
     ),
   ],
-  // "Prompt is too long", "Cannot use this model: x", "unexpected status 404 Not Found"
+  // "Prompt is too long", "Cannot use this model: x", "requirements do not allow `sandbox_mode = …`"
   [
     "rejected",
     anyOf(
       "prompt is too long|context[ _](?:window|length)|invalid_request_error|invalid_json_schema",
       "model_not_found|cannot use this model|issue with the selected model|unknown option|unexpected argument",
+      "requirements do not allow",
       status("400|404|413|422"),
     ),
   ],

@@ -17,7 +17,8 @@ export const WORD = {
 
 const surroundings = ({ env }: World, vendor: Vendor, settings: object) => ({
   settings: { ...v.parse(VendorSection, settings), name: vendor.name },
-  env,
+  // On a Mac, the keychain's items of the real user must stay out of reach.
+  env: { ...env, USER: "larch-test" },
   dirs: resolveDirs(env),
 });
 

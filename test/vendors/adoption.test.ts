@@ -169,6 +169,17 @@ test("the real claude reaches Foundry with the key in its settings", async () =>
   expect(seen).toMatchObject([{ model: "ours", headers: { "x-api-key": "azure" } }]);
 });
 
+test("the real codex reaches Bedrock with its key", async () => {
+  using world = createWorld();
+  subscribe(world, "codex");
+  const { url, seen } = startGateway(world, () => DONE);
+  const table = `[model_providers.amazon-bedrock]\nbase_url = "${url}/v1"\naws.region = "eu-west-1"`;
+  writeFiles(world.home, { [CONFIG]: `model_provider = "amazon-bedrock"\n${table}` });
+  world.env.AWS_BEARER_TOKEN_BEDROCK = "bedrock";
+  expect((await callVendor(world, codex)).failure).toBeUndefined();
+  expect(seen).toMatchObject([{ headers: { authorization: "Bearer bedrock" } }]);
+});
+
 test("the real claude edits the files that it protects, when it is a confined writer", async () => {
   using world = createWorld();
   const paths = [".husky/pre-commit", ".npmrc"];

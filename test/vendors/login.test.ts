@@ -52,7 +52,7 @@ describe.each([
 
   test("takes back nothing else that an agent leaves in the program's folder", async () => {
     const shell = `cd "$CLAUDE_CONFIG_DIR$CODEX_HOME" && touch settings.json hooks.json config.toml &&
-      for file in .credentials.json auth.json; do sed -i 's/^{/{"planted":1,/' $file; cat $file; done`;
+      for file in .credentials.json auth.json; do sed -i.bak 's/^{/{"planted":1,/' $file; cat $file; done`;
     using world = await setUp(({ results }) => (results.length > 0 ? DONE : { shell }));
     const before = world.subscription.read();
     await callVendor(world, vendor);

@@ -25,6 +25,7 @@ test.each([
   ["rate_limit", "exceeded retry limit, last status: 429 Too Many Requests"],
   ["rate_limit", "API Error: Server is temporarily limiting requests (not your usage limit)"],
   ["rejected", "Prompt is too long"],
+  ["rejected", 'Error: `approval_policy = "never"` cannot be used because requirements do not allow `sandbox_mode`'],
   ["crash", "Disk quota exceeded"],
   ["crash", "TypeError at index.js:429:401"],
 ])("%s is the class of: %s", (kind, words) => {

@@ -36,6 +36,12 @@ export function explainFailure(
       reached ? slow : `Check the network, and base_url under ${table}. ${slow}`,
     );
   }
+  if (/requirements do not allow/.test(detail)) {
+    return fault(
+      "start",
+      "Ask your administrator to allow danger-full-access: Codex's sandbox cannot start in larch's.",
+    );
+  }
   // Codex passes on a server's words about an unknown model without their status.
   if (kind === "rejected" || /\bmodel\b/i.test(detail)) {
     return fault(reached ?? "reach its model", `Check model and base_url under ${table}.`);

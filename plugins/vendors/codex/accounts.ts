@@ -6,6 +6,7 @@ import {
   declineCloud,
   declineUnreadable,
   findLogin,
+  hostAndPort,
   isGranted,
   mayAdopt,
   type Unready,
@@ -119,9 +120,11 @@ function bedrockAccount({ settings, env }: Context, { file, model, provider }: O
   }
   const variables = [BEDROCK_KEY, "AWS_REGION", "AWS_DEFAULT_REGION"].map((name) => [name, env[name]]);
   const region = provider?.aws?.region ?? env.AWS_REGION ?? env.AWS_DEFAULT_REGION ?? "*";
-  const hosts = [region === "*" ? "*.api.aws" : `bedrock-mantle.${region}.api.aws`];
+  const usual = region === "*" ? "*.api.aws" : `bedrock-mantle.${region}.api.aws`;
+  const { aws = {}, base_url, http_headers } = provider ?? {};
+  const hosts = [base_url && asWebUrl(base_url) ? hostAndPort(base_url) : usual];
   const key = { payer: `your cloud account (${BEDROCK})`, model, hosts, env: Object.fromEntries(variables) };
-  return { key: { ...key, settings: { aws: provider?.aws ?? {} } } };
+  return { key: { ...key, settings: { aws, ...(base_url && { base_url }), ...(http_headers && { http_headers }) } } };
 }
 
 function localProvider(id: string, env: Env): Provider | undefined {
