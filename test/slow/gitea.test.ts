@@ -115,6 +115,11 @@ onGitea((serve) => {
       const opened = await forgeOf(world);
       const { head } = await opened.pulls.get(1);
       expect(await opened.checks.on(head.commit)).toMatchObject([{ kind: "job", state: "passed" }]);
+      // The run read the public page. An owner's token also finds the log of a private repository.
+      await forge.api("", { private: true }, "root", "PATCH");
+      const owner = await forgeOf(world, { env: { GITEA_TOKEN: forge.server.tokens.root } });
+      const [job] = await owner.checks.on(head.commit);
+      expect([await owner.checks.trimmedLog(job), await opened.checks.log(job)]).toEqual(["expected 4\n", job.summary]);
       expect(forge.git("rev-parse", `${head.commit}~2`)).toBe(forge.git("rev-parse", "main^"));
 
       await forge.api("/branch_protections/main", { required_approvals: 1 }, "root", "PATCH");

@@ -39,12 +39,22 @@ export function createChecks({ context, repo, slug, repository, isForgejo }: Pla
   // A job's page names its run by the number in the repository or, in later versions, by the id.
   const ownRun = sameSlug(env.GITHUB_REPOSITORY, slug) ? [env.GITHUB_RUN_NUMBER, env.GITHUB_RUN_ID].map(Number) : [];
 
+  /** Gitea 1.25 lists the runs only to an owner of the repository. */
   async function findJob({ commit, url = "" }: Check): Promise<number | undefined> {
     const page = JOB_PAGE.exec(url)?.[0] ?? "";
     const runs = await repo.list("GET /actions/runs", { head_sha: commit }, fieldOf("workflow_runs", Linked));
     const run = runs.find(({ html_url }) => html_url.endsWith(page.replace(/\/jobs\/\d+$/, "")));
     const jobs = run ? await repo.list("GET /actions/runs/{id}/jobs", { id: run.id }, fieldOf("jobs", Linked)) : [];
     return jobs.find(({ html_url }) => html_url.endsWith(page))?.id;
+  }
+
+  /** The pages take no token, so this serves a public repository. A private one's redirects to the login. */
+  async function readPublicLog({ url = "" }: Check): Promise<string | undefined> {
+    if (!url.startsWith(`${context.url}/`)) return undefined;
+    const reply = await context
+      .fetch(`${url}/logs`, { redirect: "manual" })
+      .catch(() => context.signal.throwIfAborted());
+    return reply?.ok && reply.headers.get("content-type")?.startsWith("text/plain") ? reply.text() : undefined;
   }
 
   return {
@@ -55,8 +65,11 @@ export function createChecks({ context, repo, slug, repository, isForgejo }: Pla
       return checks.filter(({ run = -1, state }) => state !== "pending" || !ownRun.includes(run));
     },
     async log(check) {
-      const id = check.kind === "job" ? await ifOffered(findJob(check)) : undefined;
-      return id === undefined ? undefined : ifOffered(repo.text("GET /actions/jobs/{id}/logs", { id }));
+      if (check.kind !== "job") return undefined;
+      const id = await ifOffered(findJob(check));
+      const log = await (id ? ifOffered(repo.text("GET /actions/jobs/{id}/logs", { id })) : readPublicLog(check));
+      if (log === undefined) context.warn(`The server does not give this token the log of ${check.name}.`);
+      return log;
     },
     trimLog: (log) => log.replace(/^\d{4}-\d\d-\d\dT[\d:.]+Z /gm, ""),
     paths: [...WORKFLOWS.map((folder) => `${folder}/`), ...OTHER_CI],

@@ -22,7 +22,7 @@ export const args = {
     description: "An issue's number or URL, or an idea in words",
     slip: slipInIdea,
   },
-  out: { type: "string", valueHint: "FILE", description: "Write the plan to this file, and nothing to GitHub" },
+  out: { type: "string", valueHint: "FILE", description: "Write the plan to this file, and nothing to the forge" },
   brainstorm: { type: "boolean", description: "Explore other directions with you before the outline" },
   "skip-approve": { type: "boolean", alias: "s", description: "Skip the outline gate and the final gate" },
   "per-round-approval": { type: "boolean", description: "Ask before each review round's findings are applied" },
@@ -65,5 +65,5 @@ export async function readInput(host: Host, { task, ...options }: Arguments<type
 
 function suggestOut(error: unknown): never {
   if (!(error instanceof LarchError)) throw error;
-  throw new LarchError(error.code, error.message, `To work without GitHub, add --out FILE. ${error.hint}`);
+  throw new LarchError(error.code, error.message, `To work without a forge, add --out FILE. ${error.hint}`);
 }

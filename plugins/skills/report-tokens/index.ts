@@ -22,7 +22,7 @@ export default defineCommand({
     by: { type: "enum", options: [...GROUPS], description: "Only this grouping" },
     csv: { type: "boolean", description: "Print CSV in place of the tables" },
     plot: { type: "string", valueHint: "FILE", description: "Also write the plots, as one HTML page" },
-    issue: { type: "boolean", description: "Also file the tables as a GitHub issue" },
+    issue: { type: "boolean", description: "Also file the tables as an issue" },
   },
 
   async run(host, args) {
