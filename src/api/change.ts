@@ -1,6 +1,6 @@
 import type { DecisionDraft } from "../memory/types.ts";
 import type { Tree } from "./tree.ts";
-import type { WriterReply } from "./writer-reply.ts";
+import type { FixerReply, WriterReply } from "./writer-reply.ts";
 
 export interface ChangeRequest {
   /** `coder`, `fixer` or `repairer`. */
@@ -17,12 +17,16 @@ export interface ChangeRequest {
   required?: boolean;
   /** To be recorded with the commit, beside the writer's own. */
   decisions?: DecisionDraft[];
+  /** The ids of the findings that the writer is to answer, one by one. */
+  findings?: string[];
   /** False leaves the work uncommitted, in the tree's checkpoint. */
   commit?: boolean;
 }
 
 export interface Change {
   reply: WriterReply;
+  /** What it said of each of the request's `findings`. A vendor may leave any out. */
+  fixes?: FixerReply["fixes"];
   /** Undefined where nothing was committed. */
   commit?: string;
 }

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { gained } from "../agent/gained.ts";
 import { FOCUSES } from "../panel/rules/types.ts";
 
 const Decision = v.object({
@@ -21,3 +22,15 @@ export const WriterReply = v.object({
 });
 
 export type WriterReply = v.InferOutput<typeof WriterReply>;
+
+const Fix = v.object({
+  id: v.string(),
+  status: v.picklist(["fixed", "not_fixed"]),
+  reason: v.string(),
+  files: v.array(v.string()),
+});
+
+/** The reply of a writer that was given findings. */
+export const FixerReply = v.object({ ...WriterReply.entries, fixes: gained(v.array(Fix), []) });
+
+export type FixerReply = v.InferOutput<typeof FixerReply>;

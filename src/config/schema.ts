@@ -4,6 +4,7 @@ import { AskSection } from "./sections/ask.ts";
 import { ForgeHost, ForgeSection } from "./sections/forges.ts";
 import { GitHubSection } from "./sections/github.ts";
 import { MemorySection } from "./sections/memory.ts";
+import { MergeSection } from "./sections/merge.ts";
 import { QueueSection } from "./sections/queue.ts";
 import { ResearchSection } from "./sections/research.ts";
 import { SandboxSection } from "./sections/sandbox.ts";
@@ -37,6 +38,7 @@ export const UserFile = v.strictObject({
   ask: v.optional(AskSection),
   forges: v.optional(v.record(ForgeHost, ForgeSection), {}),
   github: v.optional(GitHubSection, {}),
+  merge: v.optional(MergeSection),
   memory: v.optional(MemorySection, {}),
   research: v.optional(ResearchSection, {}),
   queue: v.optional(QueueSection, {}),
@@ -51,6 +53,7 @@ export const RepositoryFile = v.strictObject({
   checks: v.optional(listOf(Text)),
   protected: Texts,
   allow_files: v.optional(listOf(Text)),
+  merge: v.optional(MergeSection),
   dry_run: v.optional(v.record(v.string(), listOf(v.string())), {}),
   ask: v.optional(AskSection),
 });

@@ -4,6 +4,7 @@
 export * from "../agent/internal.ts";
 export * from "../base/internal.ts";
 export * from "../config/internal.ts";
+export * from "../evidence/internal.ts";
 export * from "../fleet/internal.ts";
 export * from "../forge/internal.ts";
 export * from "../git/internal.ts";

@@ -131,9 +131,14 @@ export function createRun(context: Context, skill: Skill, prefix = ""): Run {
     async change(name, request) {
       // What follows a coder's reply, up to its commit, cannot be done again without the coder.
       await journal.enter(`${keyOf(name)}/`, partOfRoutine("change", request, request.role === "coder" ? ["*"] : []));
-      return makeChange(scope(name), request, (step, message) =>
-        commit(`${name}/${step}`, request.tree, message, request.protected),
-      );
+      const { tree } = request;
+      return makeChange(scope(name), request, {
+        commit: (step, message) => commit(`${name}/${step}`, tree, message, request.protected),
+        async commands() {
+          const { setup, checks } = await programs.commandsOf(tree);
+          return { checks, setup: journal.isFinished(`setup/${tree.name}`) ? setup : undefined };
+        },
+      });
     },
     async verify(name, tree, goal, options = {}) {
       await journal.enter(`${keyOf(name)}/`, partOfRoutine("verify", { tree, goal, ...options }));

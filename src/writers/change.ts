@@ -1,14 +1,18 @@
 import type { Change, ChangeRequest, Run } from "../api/index.ts";
-import { WriterReply } from "../api/writer-reply.ts";
+import { FixerReply, WriterReply } from "../api/writer-reply.ts";
 import { NEEDS_PERSON, refusal, type Stall } from "../base/errors.ts";
 import { excerpt, printable } from "../base/text.ts";
 import { changedPaths } from "../git/ancestry.ts";
 import type { CommitProblem } from "../git/types.ts";
 import { readGuidelines } from "../memory/guidelines.ts";
 import { renderPrompt, untrusted } from "../safety/prompt.ts";
+import { ignoredSources } from "./ignored.ts";
 import { type Commit, commitWithDecisions, joinReplies } from "./message.ts";
 import againPrompt from "./prompts/again.md" with { type: "text" };
+import checksPrompt from "./prompts/checks.md" with { type: "text" };
+import fixesPrompt from "./prompts/fixes.md" with { type: "text" };
 import guidelinesPrompt from "./prompts/guidelines.md" with { type: "text" };
+import ignoredPrompt from "./prompts/ignored.md" with { type: "text" };
 import writerPrompt from "./prompts/writer.md" with { type: "text" };
 
 const SALVAGED: WriterReply = {
@@ -20,10 +24,19 @@ const SALVAGED: WriterReply = {
   decisions: [],
 };
 
-export async function makeChange(run: Run, request: ChangeRequest, commit: Commit): Promise<Change> {
-  const { role, tree, vendor, required } = request;
+/** What a change needs of its run, beside the plugin API. */
+export interface Workshop {
+  commit: Commit;
+  /** The tree's checks, and its `setup` where that has run. */
+  commands(): Promise<{ setup?: string; checks: string[] }>;
+}
+
+export async function makeChange(run: Run, request: ChangeRequest, { commit, commands }: Workshop): Promise<Change> {
+  const { role, tree, vendor, required, findings = [] } = request;
   const start = { head: tree.head, checkpoint: tree.checkpoint };
-  const briefing = await run.step("briefing", () => brief(run, request));
+  const briefing = await run.step("briefing", async () => brief(run, request, await commands()));
+  const began = await run.step("began", () => Date.now());
+  const schema = findings.length > 0 ? FixerReply : WriterReply;
   const replies: WriterReply[] = [];
   const remarks: string[] = [];
   let [reminded, sentBack] = [false, false];
@@ -31,9 +44,9 @@ export async function makeChange(run: Run, request: ChangeRequest, commit: Commi
   for (let turn = 1; ; turn++) {
     const named = (name: string): string => (turn === 1 ? name : `${name}-${turn}`);
     const again = remarks.length > 0 ? `\n\n${renderPrompt(againPrompt, { remarks: remarks.join("\n\n") })}` : "";
-    const call = { role, tree, vendor, prompt: briefing + again, reply: WriterReply, salvage: SALVAGED };
+    const call = { role, tree, vendor, prompt: briefing + again, reply: schema, salvage: SALVAGED };
     replies.push(await run.agent(named(role), { ...call, access: "write" }));
-    const reply = joinReplies(replies);
+    const { fixes, ...reply }: WriterReply & Partial<FixerReply> = joinReplies(replies);
 
     if (reply.status === "needs_answers") {
       remarks.push(await askUser(run, named("questions"), role, reply));
@@ -45,7 +58,7 @@ export async function makeChange(run: Run, request: ChangeRequest, commit: Commi
           head: tree.head,
           checkpoint: tree.head === start.head ? start.checkpoint : tree.head,
         });
-        return { reply };
+        return { reply, fixes };
       }
       await run.stall(named("bailed"), gaveNothing("WRITER_BAILED", `The ${role} gave up`, reply));
       remarks.push(
@@ -57,18 +70,18 @@ export async function makeChange(run: Run, request: ChangeRequest, commit: Commi
     const paths = await run.step(named("paths"), async () =>
       changedPaths(await run.repository(), tree.head, tree.checkpoint),
     );
-    const missing = reminded ? undefined : request.incomplete?.(paths);
-    if (missing) {
+    const missing = reminded ? [] : await findMissing(run, named("ignored"), request, { paths, began });
+    if (missing.length > 0) {
       reminded = true;
-      remarks.push(missing);
+      remarks.push(...missing);
       continue;
     }
     if (request.commit === false) return { reply };
 
     const result = await commitWithDecisions(run, named("commit"), { request, reply, paths }, commit);
-    if (result.status === "committed") return { reply, commit: result.commit };
+    if (result.status === "committed") return { reply, fixes, commit: result.commit };
     if (result.status === "empty") {
-      if (!required) return { reply };
+      if (!required) return { reply, fixes };
       await run.stall(named("empty"), gaveNothing("EMPTY_CHANGE", `The ${role} changed nothing`, reply));
       remarks.push("You changed no file, and the user wants you to try again.");
       continue;
@@ -80,7 +93,23 @@ export async function makeChange(run: Run, request: ChangeRequest, commit: Commi
   }
 }
 
-async function brief(run: Run, { tree, prompt, protected: frozen = [] }: ChangeRequest): Promise<string> {
+/** What the writer must be told before its work is committed. */
+async function findMissing(run: Run, name: string, request: ChangeRequest, work: { paths: string[]; began: number }) {
+  const ignored =
+    request.commit === false ? [] : await run.step(name, () => ignoredSources(run, request.tree, work.began));
+  const files = untrusted("files", ignored.join("\n"));
+  return [
+    request.incomplete?.(work.paths) ?? [],
+    ignored.length > 0 ? renderPrompt(ignoredPrompt, { files }) : [],
+  ].flat();
+}
+
+async function brief(
+  run: Run,
+  request: ChangeRequest,
+  commands: { setup?: string; checks: string[] },
+): Promise<string> {
+  const { tree, prompt, protected: frozen = [], findings = [] } = request;
   const [repository, config, memory] = await Promise.all([run.repository(), run.config(), run.memory()]);
   const files = await changedPaths(repository, tree.base, tree.checkpoint);
   const [guidelines, recalled] = await Promise.all([
@@ -91,9 +120,16 @@ async function brief(run: Run, { tree, prompt, protected: frozen = [] }: ChangeR
   const context = [
     guidelines && renderPrompt(guidelinesPrompt, { guidelines: untrusted("guidelines", guidelines) }),
     recalled,
+    commands.checks.length > 0 &&
+      request.commit !== false &&
+      renderPrompt(checksPrompt, {
+        setup: commands.setup ? "The project's `setup` has run here, so its dependencies are installed. " : "",
+        checks: untrusted("checks", commands.checks.join("\n")),
+      }),
   ];
   return renderPrompt(writerPrompt, {
     protected: globs.length > 0 ? `\n- Do not touch these protected paths: ${globs.join(", ")}.` : "",
+    fixes: findings.length > 0 ? `\n${renderPrompt(fixesPrompt, { ids: findings.join(", ") }).trimEnd()}` : "",
     context: context.filter(Boolean).join("\n\n").trim(),
     job: prompt.trim(),
   });

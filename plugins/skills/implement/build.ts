@@ -1,26 +1,39 @@
-import { dismissalOf, NEEDS_PERSON, readMarkdown, rejectedInPlan } from "larch/internal";
 import {
-  plural,
-  type ReviewFinding,
-  type ReviewOutcome,
-  type Run,
-  renderPrompt,
-  type Tree,
-  untrusted,
-  type WriterReply,
-} from "larch/plugin";
+  type Dossier,
+  emptyDossier,
+  inheritDossier,
+  readMarkdown,
+  rejectedInPlan,
+  reportEvidence,
+  takeStock,
+  withEvidence,
+} from "larch/internal";
+import { type ReviewOutcome, type Run, renderPrompt, type Tree, untrusted, type WriterReply } from "larch/plugin";
+import { clearBlockers } from "./blockers.ts";
+import { answer, check, type Job } from "./job.ts";
 import { leftOut } from "./plan-files.ts";
-import blockersPrompt from "./prompts/blockers.md" with { type: "text" };
 import coderPrompt from "./prompts/coder.md" with { type: "text" };
 import earlierPrompt from "./prompts/earlier.md" with { type: "text" };
 import flowPrompt from "./prompts/flow.md" with { type: "text" };
 import leftOutPrompt from "./prompts/left-out.md" with { type: "text" };
 import { withholdSecurity } from "./security.ts";
-import type { Built, Task } from "./types.ts";
+import type { Account, Built, Task } from "./types.ts";
+
+type Reviewed = ReviewOutcome & { dossier: Dossier };
 
 /** Code, check, review and fix, until no blocker is open. */
 export async function build(run: Run, tree: Tree, task: Task): Promise<Built> {
   await run.step("plan", () => run.record({ type: "fact", name: "plan", value: task.text }));
+  const dossier =
+    task.earlier === undefined
+      ? emptyDossier()
+      : await run.step("inherit", () => inheritDossier(run, tree.branch ?? "", tree.base));
+  const account = await withEvidence(run, dossier, tree, () => make(run, { tree, task, dossier }));
+  return { ...account, verdict: reportEvidence(run, dossier, tree.head) };
+}
+
+async function make(run: Run, job: Job): Promise<Account> {
+  const { tree, task, dossier } = job;
   await run.setUp(tree);
   const reply = await code(run, tree, task);
   const { out_of_scope } = reply;
@@ -28,25 +41,33 @@ export async function build(run: Run, tree: Tree, task: Task): Promise<Built> {
     ? splitDiagram(reply.summary)
     : { summary: reply.summary, diagram: undefined };
   run.report({ commit: tree.head });
-  const checks = await run.verify("verify", tree, task.text);
-  let built: Built = { summary, diagram, checks, out_of_scope, findings: [], degraded: [], dropped: 0, rounds: 0 };
+  const checks = await check(run, job);
+  // The review below also says whether this change has mended what an earlier run left open.
+  const inherited = dossier.findings.filter(({ unconfirmed }) => !unconfirmed);
+  await answer(run, job, inherited, { reply }, tree.base);
+  let account: Account = { summary, diagram, checks, out_of_scope, findings: [], degraded: [], dropped: 0, rounds: 0 };
 
   for (let pass = 1; ; pass++) {
     const suffix = pass === 1 ? "" : `-${pass}`;
-    const { panel, rounds, prove, text } = task;
-    const input = { tree, task: text, fix: true, rounds, panel, prove, earlier: built.findings };
-    built = withReview(built, await run.skill<ReviewOutcome>("review", input, { as: `review${suffix}` }));
-    run.report({ commit: tree.head, ...built });
-    await withholdSecurity(run, `withhold${suffix}`, built);
-    const blockers = built.findings.filter(({ state, severity }) => state === "open" && severity === "blocker");
+    const { panel, rounds, prove, text, earlier: earlierWork } = task;
+    const told = { task: text, summary, checks: dossier.checks?.reports, earlierWork };
+    const input = { ...told, tree, dossier, fix: true, rounds, panel, prove };
+    const review = await run.skill<Reviewed>("review", input, { as: `review${suffix}` });
+    Object.assign(dossier, review.dossier);
+    account = withReview(account, review);
+    run.report({ commit: tree.head, ...account });
+    await withholdSecurity(run, `withhold${suffix}`, account);
+    const blockers = dossier.findings.filter(({ state, severity }) => state === "open" && severity === "blocker");
     if (blockers.length === 0) break;
     const reviewed = tree.head;
-    built = await clearBlockers(run.scope(`blockers${suffix}`), tree, task, built, blockers);
-    const isOverruled = built.findings.every(({ id, state }) => state === "declined" || !idsOf(blockers).includes(id));
+    const noticed = await clearBlockers(run.scope(`blockers${suffix}`), job, blockers, summary);
+    account = { ...account, findings: dossier.findings, out_of_scope: [...account.out_of_scope, ...noticed] };
+    const isOverruled = dossier.findings.every(({ state, severity }) => state !== "open" || severity !== "blocker");
     if (isOverruled && tree.head === reviewed) break;
   }
   await run.skill("run-log", { tree });
-  return built;
+  await takeStock(run, "stock", dossier, tree);
+  return account;
 }
 
 async function code(run: Run, tree: Tree, task: Task): Promise<WriterReply> {
@@ -79,59 +100,14 @@ function splitDiagram(text: string): Pick<Built, "summary" | "diagram"> {
   return { summary: `${text.slice(0, fence.start)}\n${text.slice(fence.end)}`.trim(), diagram: fence.content };
 }
 
-function withReview(built: Built, review: ReviewOutcome): Built {
+function withReview(account: Account, { dossier, degraded, dropped, rounds, out_of_scope }: Reviewed): Account {
   return {
-    ...built,
-    checks: review.checks ?? built.checks,
-    findings: review.findings,
-    degraded: [...built.degraded, ...review.degraded],
-    dropped: built.dropped + review.dropped,
-    rounds: built.rounds + review.rounds,
-    out_of_scope: [...built.out_of_scope, ...review.out_of_scope],
+    ...account,
+    checks: dossier.checks?.reports ?? account.checks,
+    findings: dossier.findings,
+    degraded: [...account.degraded, ...degraded],
+    dropped: account.dropped + dropped,
+    rounds: account.rounds + rounds,
+    out_of_scope: [...account.out_of_scope, ...out_of_scope],
   };
-}
-
-/** Stalls. Each resume gives the fixer those that the user has not dismissed, and the panel judges any change anew. */
-async function clearBlockers(
-  run: Run,
-  tree: Tree,
-  task: Task,
-  built: Built,
-  blockers: ReviewFinding[],
-): Promise<Built> {
-  await run.stall("open", {
-    class: NEEDS_PERSON,
-    code: "OPEN_BLOCKER",
-    cause: `The last round of review left ${plural(blockers.length, "blocker")} open: ${idsOf(blockers).join(", ")}.`,
-    hint: run.options.queued
-      ? "Steer the fixer with --note TEXT."
-      : `Steer the fixer with --note TEXT, commit a fix to ${tree.branch}, or overrule the panel: larch dismiss ${run.id} ID "REASON".`,
-    tail: listed(blockers),
-  });
-  const dismissals = await run.step("dismissals", async () =>
-    (await run.memory()).dismissals(blockers.map(({ file }) => file)),
-  );
-  const open = blockers.filter((blocker) => !dismissalOf(blocker, dismissals));
-  const prompt = renderPrompt(blockersPrompt, {
-    task: untrusted("task", task.text),
-    findings: untrusted("findings", listed(open)),
-  });
-  const fixed = open.length > 0 ? await run.change("fix", { role: "fixer", tree, prompt }) : undefined;
-  // One that is still there is raised again in the next review, and its repeat takes its place.
-  const settled = (finding: ReviewFinding): ReviewFinding =>
-    blockers.includes(finding) ? { ...finding, state: open.includes(finding) ? "fixed" : "declined" } : finding;
-  return {
-    ...built,
-    checks: await run.verify("verify", tree, task.text),
-    findings: built.findings.map(settled),
-    out_of_scope: [...built.out_of_scope, ...(fixed?.reply.out_of_scope ?? [])],
-  };
-}
-
-function listed(findings: ReviewFinding[]): string {
-  return findings.map(({ id, title, file, line, body }) => `${id} ${title} (${file}:${line})\n${body}`).join("\n\n");
-}
-
-function idsOf(findings: ReviewFinding[]): string[] {
-  return findings.map(({ id }) => id);
 }

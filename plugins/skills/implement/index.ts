@@ -1,4 +1,4 @@
-import { findRoute, keepResumable, PANEL_FLAGS, SHIP_FLAGS } from "larch/internal";
+import { findRoute, keepResumable, NO_EVIDENCE, PANEL_FLAGS, SHIP_FLAGS } from "larch/internal";
 import { defineSkill, type Result, type Run } from "larch/plugin";
 import { build } from "./build.ts";
 import { implementIssue } from "./issue.ts";
@@ -13,6 +13,7 @@ export default defineSkill({
   name: "implement",
   description:
     "Have a task or an issue written, checked, reviewed and fixed on a new branch. An issue ends in a pull request",
+  revision: 2,
   keeps: ["admit*", "design", "claim", "try-*", "base", "audit", "explain", "plan", "edits", "issue", "diagram"],
   args: {
     tasks: {
@@ -54,6 +55,7 @@ export default defineSkill({
 });
 
 async function implement(run: Run, task: Task): Promise<Result> {
+  run.report({ evidence: NO_EVIDENCE });
   if (task.issue !== undefined) return implementIssue(run, task, task.issue);
   const route = task.ship && (await findRoute(await run.forge(), task.ship));
   const tree = await openTree(run, task, route);

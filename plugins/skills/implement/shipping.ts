@@ -1,4 +1,4 @@
-import { NEEDS_PERSON } from "larch/internal";
+import { isGrave, NEEDS_PERSON } from "larch/internal";
 import {
   excerpt,
   type FiledIssue,
@@ -42,7 +42,19 @@ export async function ship(run: Run, tree: Tree, { task, built, closes, notes = 
   const details = [...notes, ...describeReview(built, filed)].join("\n\n");
   const plan = task.issue ? task.plan : task.text === task.title ? undefined : task.text;
   const account = { title: task.title, summary: built.summary, details, plan, closes };
-  const shipped = await run.skill("ship", { ...task.ship, tree, continued: task.earlier !== undefined, account });
+  const { dossier, evidence } = built.verdict;
+  // The user has resumed past the stall above.
+  const accepted = evidence.doubts.filter(({ code, security }) => hole && security && code === "OPEN_FINDING");
+  const continued = task.earlier !== undefined;
+  const shipped = await run.skill("ship", {
+    ...task.ship,
+    tree,
+    continued,
+    account,
+    task: task.text,
+    dossier,
+    accepted,
+  });
   return summarise(run, tree, built, { ...shipped, filed });
 }
 
@@ -66,24 +78,23 @@ async function fileDeferred(run: Run, { findings }: Built, source: number | unde
 }
 
 /** Even the counts leave out the security findings that may not be published. */
-function describeReview({ findings, rounds, degraded, checks, out_of_scope }: Built, filed: FiledIssue[]): string[] {
+function describeReview({ findings, rounds, degraded, out_of_scope }: Built, filed: FiledIssue[]): string[] {
   const shown = publishable(findings);
   const inState = (wanted: string) => shown.filter(({ state }) => state === wanted);
   const tally = ["fixed", "open", "deferred", "declined"]
     .map((state) => `${inState(state).length} ${state}`)
     .join(", ");
   const listOf = (heading: string, items: string[]): string[] =>
-    items.length === 0 ? [] : [`**${heading}:**\n${items.map((item) => `- ${excerpt(item, 200)}`).join("\n")}`];
+    items.length === 0 ? [] : [`**${heading}:**\n${items.map((item) => `- ${excerpt(item, 400)}`).join("\n")}`];
   const unfiled = [...(filed.length === 0 ? inState("deferred") : []), ...publishable(out_of_scope)];
   return [
     `**Review:** ${plural(shown.length, "finding")} in ${plural(rounds, "round")}: ${tally}.${degraded.length > 0 ? " The panel was short of members." : ""}`,
     ...listOf(
       "Accepted, and still open",
-      inState("open").map(({ severity, title, file, line }) => `${severity}: ${title} (${file}:${line})`),
-    ),
-    ...listOf(
-      "Failing here, as before the change",
-      checks.filter(({ passed }) => !passed).map(({ command }) => command),
+      // The table of evidence has the graver ones, and follows what becomes of them.
+      inState("open")
+        .filter((finding) => !isGrave(finding))
+        .map(({ severity, title, file, line, note = "" }) => `${severity}: ${title} (${file}:${line}) ${note}`),
     ),
     ...listOf(
       "Filed as out of scope",

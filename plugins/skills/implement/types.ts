@@ -1,4 +1,4 @@
-import type { ShipFlags } from "larch/internal";
+import type { EvidenceRecord, ShipFlags } from "larch/internal";
 import type { CheckReport, PanelSize, ReviewFinding, WriterReply } from "larch/plugin";
 
 export interface Task {
@@ -32,7 +32,13 @@ export interface IssueTask {
   flags: ShipFlags;
 }
 
-export interface Built {
+export interface Built extends Account {
+  /** The evidence on the branch's last commit. */
+  verdict: EvidenceRecord;
+}
+
+/** What the envelope says of the change. */
+export interface Account {
   summary: string;
   /** Mermaid, where the coder was asked for the code's flow and drew it. */
   diagram?: string;

@@ -1,5 +1,6 @@
-import { createDecision, leftAlone, overlayFiles } from "larch/internal";
+import { type FixAttempt, changedPaths, createDecision, overlayFiles } from "larch/internal";
 import {
+  type Change,
   type CheckReport,
   type ReviewFinding,
   type Run,
@@ -21,23 +22,20 @@ export interface ProofTest {
   command: string;
 }
 
-export interface Fix {
-  /** The findings that are still open, by id, each with why. */
-  left: Map<string, string>;
+export interface Fix extends FixAttempt {
   /** The tests that joined the change, and pass. */
   tests: ProofTest[];
   /** Undefined where nothing was changed. */
   checks?: CheckReport[];
-  reply: WriterReply;
 }
 
 /** Has the fixer mend the findings. The checks must then pass, and so must their proofs and the `earlier` ones. */
 export async function fix(run: Run, review: Review, open: ReviewFinding[], earlier: ProofTest[]): Promise<Fix> {
-  const { subject, tree } = review;
+  const { input, subject, tree } = review;
   const tests = testsOf(open);
-  const undone = async (reply: WriterReply, head: string, why: string): Promise<Fix> => {
+  const undone = async (change: Change, head: string): Promise<Fix> => {
     await run.reset("undo", tree, { head, checkpoint: head });
-    return { left: new Map(open.map(({ id }) => [id, why])), tests: [], reply };
+    return { ...change, changed: [], tests: [] };
   };
 
   await run.setUp(tree);
@@ -45,21 +43,25 @@ export async function fix(run: Run, review: Review, open: ReviewFinding[], earli
   // The tests are committed with the fix, not before it: a hook that runs them would refuse them alone.
   await layTests(run, "add-tests", tree, tests);
   const prompt = promptFor(review, open, tests);
-  const { reply, commit } = await run.change("fix", { role: "fixer", tree, prompt, protected: filesOf(earlier) });
-  if (!commit) return undone(reply, tree.head, `The fixer changed nothing: ${reply.summary}`);
+  const findings = open.map(({ id }) => id);
+  const change = await run.change("fix", { role: "fixer", tree, prompt, findings, protected: filesOf(earlier) });
+  const { reply, commit } = change;
+  if (!commit) return undone(change, tree.head);
   if (await layTests(run, "restore-tests", tree, tests)) {
     const { status } = await run.commit("commit-tests", tree, redact("Restore the tests that prove the findings"));
-    if (status === "refused")
-      return undone(reply, start, "The fix was dropped, as it changed a test that proves a finding.");
+    const summary = "Its fix was dropped, as it changed a test that proves a finding.";
+    if (status === "refused") return undone({ reply: { ...reply, summary } }, start);
     // A hook that formats the tests has made them what was committed already.
     if (status === "empty") await run.reset("keep-tests", tree, { head: commit, checkpoint: commit });
   }
 
   const all = [...earlier, ...tests];
-  const options = { also: all.map(({ command }) => command), protected: filesOf(all) };
+  // What the user's own change has broken is not the fix's doing.
+  const base = input.tree ? subject.base : tree.base;
+  const options = { also: all.map(({ command }) => command), protected: filesOf(all), base };
   const checks = await run.verify("checks", tree, subject.task ?? reply.summary, options);
-  const left = [...leftAlone(reply.summary)].filter(([id]) => !tests.some((test) => test.id === id));
-  return { left: new Map(left.map(([id, why]) => [id, `The fixer left it: ${why}`])), tests, checks, reply };
+  const changed = await changedPaths(await run.repository(), start, tree.head);
+  return { ...change, changed, proven: tests.map(({ id }) => id), tests, checks };
 }
 
 /** In the user's checkout nothing is committed, so the fixer's decisions wait there for the next commit. */
@@ -69,14 +71,17 @@ export async function keepDecisions(run: Run, replies: WriterReply[]): Promise<v
   }
 }
 
-export function describeFinding({ id, title, severity, focus, file, line, quote, body }: ReviewFinding): string {
-  return `${id} ${title}\n${severity}, ${focus}, at ${file}:${line}\n\nQuote:\n${quote}\n\n${body}`;
+export function describeFinding(finding: ReviewFinding): string {
+  const { id, title, severity, focus, quote, body, also = [] } = finding;
+  const places = new Set([finding, ...also].map(({ file, line }) => `${file}:${line}`));
+  return `${id} ${title}\n${severity}, ${focus}, at ${[...places].join(", ")}\n\nQuote:\n${quote}\n\n${body}`;
 }
 
-function promptFor({ subject }: Review, open: ReviewFinding[], tests: ProofTest[]): string {
+function promptFor({ input, subject }: Review, open: ReviewFinding[], tests: ProofTest[]): string {
   const listed = tests.map(({ id, files, command }) => `${id}: ${files.join(", ")}\n  run by: ${command}`);
   const sections = [
     subject.task && `## What the work is meant to do\n\n${untrusted("task", subject.task)}`,
+    input.summary && `## What the coder says it did\n\n${untrusted("summary", input.summary)}`,
     `## The findings\n\n${open.map((finding) => untrusted("finding", describeFinding(finding))).join("\n\n")}`,
     tests.length > 0 && renderPrompt(proofsPrompt, { tests: untrusted("tests", listed.join("\n")) }),
   ];

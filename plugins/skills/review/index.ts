@@ -1,5 +1,30 @@
-import { failsOn, stands } from "larch/internal";
-import { defineSkill, excerpt, plural, publishable, type ReviewOutcome, type Run, redact } from "larch/plugin";
+import {
+  type Dossier,
+  diffOfWork,
+  type EvidenceRecord,
+  emptyDossier,
+  failsOn,
+  leadWithDoubts,
+  NO_EVIDENCE,
+  renderEvidenceMarkdown,
+  renderEvidenceText,
+  reportEvidence,
+  stands,
+  unseenWork,
+  weigh,
+  withEvidence,
+} from "larch/internal";
+import {
+  defineSkill,
+  excerpt,
+  isAtLeast,
+  plural,
+  publishable,
+  type ReviewOutcome,
+  type Run,
+  redact,
+  type Severity,
+} from "larch/plugin";
 import { readBackground } from "./background.ts";
 import { keepDecisions } from "./fix.ts";
 import { args, type Input, prepare } from "./input.ts";
@@ -12,25 +37,37 @@ import { holdRounds } from "./rounds.ts";
 import { tidyAlongside } from "./snapshots.ts";
 import { findSubject } from "./subject.ts";
 
+/** What the other built-in skills add to the input. */
+interface Request extends Input {
+  /** It is added to in place, and returned too, since a finished skill does not run again on a resume. */
+  dossier?: Dossier;
+  /** Reviews only the agents' work in the dossier that no panel has seen. */
+  unseen?: boolean;
+}
+
 export default defineSkill({
   name: "review",
   description: "Have a voting panel review your change, a pull request, or code that you describe",
+  revision: 2,
   keeps: ["subject", "review", "apply", "comment"],
   args,
   prepare,
   title: ({ pull, commit, described }) =>
     pull ? `pull request #${pull}` : excerpt(commit ?? described ?? "the current change", 80),
 
-  async run(run, input) {
-    const outcome = await review(run, input);
-    if (input.tree) return outcome;
+  async run(run, input: Request) {
+    const { dossier = { ...emptyDossier(), findings: input.earlier ?? [] } } = input;
+    if (input.fix && !input.tree) run.report({ evidence: NO_EVIDENCE });
+    const outcome = await review(run, input, dossier);
+    if (input.tree) return { ...outcome, dossier };
+    const judged = input.fix && dossier.commit ? reportEvidence(run, dossier, dossier.commit) : undefined;
     const { pull, comment } = input;
     const result = {
       ...outcome,
-      message: summarise(outcome),
+      message: judged ? leadWithDoubts(judged.evidence, summarise(outcome)) : summarise(outcome),
       hint: outcome.findings.some(stands) ? `To overrule the panel: larch dismiss ${run.id} ID "REASON"` : undefined,
-      display: render(run, input, outcome),
-      exit: failsOn(outcome.findings, input["fail-on"]) ? 1 : 0,
+      display: render(run, input, outcome, judged),
+      exit: isFailure(outcome, input["fail-on"]) ? 1 : 0,
     };
     if (pull === undefined || !comment) return result;
 
@@ -40,7 +77,7 @@ export default defineSkill({
   },
 });
 
-async function review(run: Run, input: Input): Promise<ReviewOutcome> {
+async function review(run: Run, input: Request, dossier: Dossier): Promise<ReviewOutcome> {
   const repository = await run.repository();
   // The vendors are probed and the sandbox is tried while git works. With no change to review, neither is needed.
   const ready = input.tree ? [] : [run.vendorsFor("reviewer"), run.sandbox()];
@@ -48,7 +85,11 @@ async function review(run: Run, input: Input): Promise<ReviewOutcome> {
   // After an upgrade, a tree of the run is reviewed as it is by then. What the user named stays as it was.
   const subject = await run.step(input.tree ? "range" : "subject", () => findSubject(run, input));
   const { base, head, named } = subject;
-  const change = named ? undefined : await repository.diff(base, head);
+  const change = input.unseen
+    ? await diffOfWork(repository, unseenWork(dossier))
+    : named
+      ? undefined
+      : await repository.diff(base, head);
   const files = named ?? change?.map(({ path }) => path) ?? [];
   await tried;
   if (change?.length === 0) {
@@ -63,7 +104,9 @@ async function review(run: Run, input: Input): Promise<ReviewOutcome> {
   const finishTidying = input.tree ? undefined : tidyAlongside(run, tree);
   // After an upgrade, the tree has the fixes that were made before it.
   const current = change && tree.head !== head ? await repository.diff(base, tree.head) : change;
-  const { replies, ...rounds } = await holdRounds(run, { input, subject, tree, background }, current);
+  const hold = () => holdRounds(run, { input, subject, tree, background, dossier, isLast: input.unseen }, current);
+  const { replies, ...rounds } = await (input.fix && !input.tree ? withEvidence(run, dossier, tree, hold) : hold());
+  if (input.fix && !input.tree) run.report({ evidence: weigh(dossier, tree.head) });
 
   if (!input.tree && tree.head !== head) {
     await run.step("apply", async () => {
@@ -73,19 +116,34 @@ async function review(run: Run, input: Input): Promise<ReviewOutcome> {
     run.info("The fixes are in your checkout, uncommitted.");
   }
   await finishTidying?.();
-  const isClean = rounds.findings.every(({ state, votes }) => state === "declined" && votes.length > 0);
+  const { findings } = dossier;
+  const isClean = findings.every(
+    ({ state, votes, undecided }) => state === "declined" && votes.length > 0 && !undecided,
+  );
   const seen = replies.flatMap((reply) => reply.out_of_scope);
-  return { outcome: isClean ? "clean" : "findings", base, head, files, ...rounds, out_of_scope: seen };
+  return { outcome: isClean ? "clean" : "findings", base, head, files, findings, ...rounds, out_of_scope: seen };
 }
 
-function render(run: Run, input: Input, outcome: ReviewOutcome): string {
+/** A grave finding that the panel could not decide or place has not been refuted. */
+function isFailure({ findings, unplaced = [] }: ReviewOutcome, threshold?: Severity): boolean {
+  const unrefuted = [...findings.filter(({ undecided, state }) => undecided && state === "declined"), ...unplaced];
+  const isGraveEnough = threshold !== undefined && unrefuted.some(({ severity }) => isAtLeast(severity, threshold));
+  return isGraveEnough || failsOn(findings, threshold);
+}
+
+function render(run: Run, input: Input, outcome: ReviewOutcome, judged?: EvidenceRecord): string {
   if (input.format === "sarif") return renderSarif(outcome, run.version);
-  if (input.format === "json") return JSON.stringify(outcome, null, 2);
+  if (input.format === "json") return JSON.stringify({ ...outcome, evidence: judged?.evidence }, null, 2);
   // A workflow's log is as public as the pull request.
   const isPublic = input.comment && run.env.GITHUB_ACTIONS === "true";
   const { findings: all } = outcome;
   const findings = isPublic ? publishable(all, { openSecurity: input["publish-security"] }) : all;
   const report = (input.format === "markdown" ? renderMarkdown : renderText)(outcome, findings);
+  if (judged && input.format === "markdown") return redact(`${report}\n\n${renderEvidenceMarkdown(judged.rows)}`);
+  if (judged) {
+    const [body, last] = [report.slice(0, report.lastIndexOf("\n") + 1), summarise(outcome)];
+    return `${body}${renderEvidenceText(judged.rows)}\n\n${leadWithDoubts(judged.evidence, last)}`;
+  }
   const rest =
     findings.length < all.length ? "\n\nNot all findings are shown here. Run the review on your machine." : "";
   return isPublic || input.format === "markdown" ? redact(report + rest) : report;

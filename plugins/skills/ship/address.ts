@@ -1,5 +1,6 @@
 import { changedPaths } from "larch/internal";
 import { type ReviewThread, type Run, redact, renderPrompt, untrusted } from "larch/plugin";
+import { verifyShipment } from "./evidence.ts";
 import addressPrompt from "./prompts/address.md" with { type: "text" };
 import { push } from "./push.ts";
 import { goalOf, type Shipment } from "./shipment.ts";
@@ -65,7 +66,7 @@ export async function address(run: Run, shipment: Shipment, number: number): Pro
 
 /** Gives false where the fix did not reach the pull request. */
 async function deliver(run: Run, shipment: Shipment): Promise<boolean> {
-  await run.verify("verify", shipment.tree, goalOf(shipment));
+  await verifyShipment(run, shipment);
   await run.skill("run-log", { tree: shipment.tree });
   if ((await push(run, shipment)).delivered) return true;
   const loss = "The branch was merged or rewritten meanwhile, so its threads stay unanswered.";

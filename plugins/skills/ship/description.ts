@@ -1,5 +1,6 @@
-import { CLOSING_LINE, closedIssue, defuse, normaliseText, readBlock, renderCost } from "larch/internal";
-import { type Pull, type PullRequest, plural, redact, type Usage } from "larch/plugin";
+import { CLOSING_LINE, closedIssue, defuse, fetchBase, normaliseText, readBlock, renderCost } from "larch/internal";
+import { type Pull, type PullRequest, plural, type Run, redact, type Usage } from "larch/plugin";
+import { evidenceSection } from "./evidence.ts";
 import { messagesOf } from "./history.ts";
 import type { ChangeSummary, Shipment } from "./shipment.ts";
 
@@ -26,11 +27,20 @@ export async function describe(shipment: Shipment, baseTip: string, usage: Usage
     base,
     // An issue's title names a problem. The commit's names the change, in the repository's convention.
     title: redact(subject),
-    body: redact(paragraphs(lead, COMMITS, renderSubjects(messages), cost)),
+    body: redact(paragraphs(lead, COMMITS, renderSubjects(messages), evidenceSection(shipment), cost)),
     closes: input.account?.closes ?? closedIssue(pull),
     draft: input.draft,
     template: pull ? undefined : redact(await readTemplate(shipment, baseTip)),
   };
+}
+
+/** Renews the pull request's table of evidence, where that has changed since the last push. Call it inside a step. */
+export async function showEvidence(run: Run, shipment: Shipment, number: number): Promise<void> {
+  if (evidenceSection(shipment) === shipment.shown) return;
+  const { pulls } = shipment.target;
+  const pull = await pulls.get(number);
+  if (pull.state === "open")
+    await pulls.publish(await describe(shipment, await fetchBase(shipment), run.usage(), pull));
 }
 
 /** The body of the commit that merges these. It keeps the trailers that give people credit. */

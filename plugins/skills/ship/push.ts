@@ -1,6 +1,7 @@
-import { fetchBase, isAncestor } from "larch/internal";
+import { fetchBase, isAncestor, takeStock } from "larch/internal";
 import { type Pull, type Run, stalled } from "larch/plugin";
 import { describe } from "./description.ts";
+import { evidenceSection } from "./evidence.ts";
 import { rebaseOnto } from "./rebase.ts";
 import { guardSecrets } from "./secrets.ts";
 import type { Shipment } from "./shipment.ts";
@@ -19,12 +20,14 @@ export async function push(run: Run, shipment: Shipment): Promise<Pushed> {
   await guardSecrets(run, shipment);
   let kept = true;
   for (let count = 1; ; count++) {
+    await takeStock(run, `stock-${count}`, shipment.dossier, shipment.tree);
     const attempt = await run.step(`push-${count}`, () => tryPush(run, shipment));
     if ("theirs" in attempt) {
       kept = (await takeIn(run.scope(`theirs-${count}`), shipment, attempt.theirs)) && kept;
       continue;
     }
     shipment.number = attempt.number;
+    shipment.shown = evidenceSection(shipment);
     if (attempt.delivered) shipment.lease = attempt.commit;
     run.report({ branch: shipment.branch, commit: attempt.commit, pull_request: attempt.url });
     return { ...attempt, delivered: attempt.delivered && kept };

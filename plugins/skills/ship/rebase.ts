@@ -2,13 +2,17 @@ import {
   changedPaths,
   checkResolution,
   continueRebase,
+  fetchBase,
   isAncestor,
+  mergeBase,
   type RebaseConflict,
   type RebaseResult,
   rebase,
+  takeStock,
   wouldConflict,
 } from "larch/internal";
 import { type Pull, type Run, renderPrompt, stalled, type Tree, untrusted } from "larch/plugin";
+import { verifyShipment } from "./evidence.ts";
 import { mergesOf } from "./history.ts";
 import conflictPrompt from "./prompts/conflict.md" with { type: "text" };
 import { goalOf, type Shipment } from "./shipment.ts";
@@ -37,22 +41,28 @@ export async function needsRebase(
 
 /** The tree's branch moves only once the whole rebase is done, so a run that parks leaves it as it was. */
 export async function rebaseOnto(run: Run, shipment: Shipment, onto: string): Promise<void> {
-  const { repository, tree } = shipment;
+  const { repository, tree, dossier } = shipment;
   const before = tree.head;
+  await takeStock(run, "before-rebase", dossier, tree);
+  const resolutions: { from: string; to: string }[] = [];
   let result = await run.step("rebase", () => rebase(repository, before, onto));
   let bench: Tree | undefined;
   for (let count = 1; result.status === "conflict"; count++) {
     bench ??= await run.snapshot(`conflict-${before.slice(0, 8)}-${onto.slice(0, 8)}`, onto);
+    const from = result.state.checkpoint;
     result = await resolve(run.scope(`conflict-${count}`), shipment, bench, result);
+    resolutions.push({ from, to: bench.checkpoint });
   }
   const { head } = result;
   await run.step("notes", async () => (await run.memory()).carryRebase(before, head));
   await run.reset("rebased", tree, { head, checkpoint: head });
   run.report({ base: onto });
+  shipment.rebasedOnto = await run.step("new-base", async () => mergeBase(repository, await fetchBase(shipment), head));
+  await takeStock(run, "after-rebase", dossier, tree, resolutions);
   if (!bench) return;
   await run.discard(bench);
   await run.setUp(tree);
-  await run.verify("verify", tree, goalOf(shipment));
+  await verifyShipment(run, shipment);
 }
 
 async function resolve(run: Run, shipment: Shipment, bench: Tree, conflict: RebaseConflict): Promise<RebaseResult> {

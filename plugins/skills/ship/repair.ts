@@ -1,6 +1,7 @@
 import { changedPaths, fetchBase, mergeBase, printable } from "larch/internal";
 import { type Check, type Run, redact, renderPrompt, untrusted } from "larch/plugin";
 import { shortWait } from "./ci.ts";
+import { verifyShipment } from "./evidence.ts";
 import { nextLook } from "./pace.ts";
 import ciPrompt from "./prompts/ci.md" with { type: "text" };
 import { goalOf, type Shipment } from "./shipment.ts";
@@ -32,7 +33,7 @@ export async function mend(run: Run, shipment: Shipment, number: number, failed:
     await run.setUp(tree);
     const { commit, reply } = await run.change("repair", { role: "repairer", tree, prompt, protected: guarded });
     if (commit) {
-      await run.verify("verify", tree, goal, { protected: guarded });
+      await verifyShipment(run, shipment, { protected: guarded });
       await run.skill("run-log", { tree });
       return;
     }

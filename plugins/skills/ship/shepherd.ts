@@ -1,5 +1,6 @@
 import { type Run, refusal } from "larch/plugin";
 import { timedOut } from "./ci-stalls.ts";
+import { clear } from "./clearance.ts";
 import { push } from "./push.ts";
 import { rebaseOnto } from "./rebase.ts";
 import { mend } from "./repair.ts";
@@ -15,9 +16,15 @@ export async function shepherd(run: Run, shipment: Shipment, number: number): Pr
   const tally: Tally = { rebases: 0, repairs: 0, rerun: [] };
   for (let count = 1; ; count++) {
     const round = run.scope(`round-${count}`);
-    const sight = await round.step("watch", () => watch(round, shipment, number, tally));
+    const { seen, ...sight } = await round.step("watch", async () => ({
+      ...(await watch(round, shipment, number, tally)),
+      seen: shipment.dossier.ci,
+    }));
+    shipment.dossier.ci = seen;
     if (sight.next === "merged") return { ...sight, next: "merged" };
     if (sight.next === "opened") return sight;
+    if (sight.next === "judge" && !(await clear(round.scope("clearance"), shipment, number)))
+      return { ...sight, next: "opened", names: [] };
     if (sight.next === "red") await mend(round, shipment, number, sight.failed, tally);
     if (sight.next === "absent") await missCi(round, shipment, sight.names, tally);
     if (sight.next === "overdue") await outlast(round, shipment, sight.names, tally);

@@ -1,6 +1,17 @@
-import { fetchBase, findRoute, isAncestor, mergeBase, type Route, type ShipFlags } from "larch/internal";
+import {
+  type Dossier,
+  type Doubt,
+  emptyDossier,
+  fetchBase,
+  findRoute,
+  isAncestor,
+  mergeBase,
+  type Route,
+  type ShipFlags,
+} from "larch/internal";
 import { type Config, type Pull, type Repository, type Run, refusal, type Tree } from "larch/plugin";
 import { everHeld } from "./history.ts";
+import { inherit } from "./inherit.ts";
 
 /** What a skill that made the change can say of it. */
 export interface ChangeSummary {
@@ -21,6 +32,10 @@ export interface ShipInput extends ShipFlags {
   tree?: Tree;
   continued?: boolean;
   account?: ChangeSummary;
+  /** From the skill that made the change: its task, the evidence so far, and the doubts that the user has let pass. */
+  task?: string;
+  dossier?: Dossier;
+  accepted?: Doubt[];
 }
 
 /** One branch on its way to the forge. What changes in it comes from journaled steps alone. */
@@ -38,6 +53,13 @@ export interface Shipment extends Route {
   number?: number;
   /** The commit on the forge that the tree accounts for: a push replaces no other. */
   lease: string | null;
+  dossier: Dossier;
+  /** The doubts in spite of which the user wants it merged. */
+  accepted: Doubt[];
+  /** The evidence table as the pull request was last given it. */
+  shown?: string;
+  rebasedOnto?: string;
+  wantsWholeReview?: boolean;
 }
 
 type Start = Pick<Shipment, "base" | "earlier" | "lease" | "number"> & { from: string };
@@ -86,7 +108,11 @@ export async function prepareShipment(run: Run, input: ShipInput): Promise<Shipm
     return { lease: isOwn ? tip : start.lease, isBehind: from !== head && !(await hasHeld(from)) };
   });
   if (input.tree && isBehind) await run.reset("catch-up", tree, { head: from, checkpoint: from });
-  return { ...route, ...start, lease, input, repository, settings, tree, branch };
+  const dossier = input.source
+    ? await run.step("inherit", () => inherit(run, branch, tree.head))
+    : structuredClone(input.dossier ?? emptyDossier());
+  const accepted = [...(input.accepted ?? [])];
+  return { ...route, ...start, lease, input, repository, settings, tree, branch, dossier, accepted };
 }
 
 /** The tip of the tree's branch, where the user has committed to it, as while the run was parked. */

@@ -2,6 +2,9 @@ import { fetchBase, renderDuration } from "larch/internal";
 import { type BranchRules, type Check, type Pull, type Run, stalled } from "larch/plugin";
 import { assess, type CiState, type Expectation, NO_CI, namesOf, shortWait } from "./ci.ts";
 import { timedOut, waitsForPerson } from "./ci-stalls.ts";
+import { isCleared } from "./clearance.ts";
+import { showEvidence } from "./description.ts";
+import { ciResultOf } from "./evidence.ts";
 import { expectCi } from "./expect-ci.ts";
 import { awaitQueue, isQueued, mayYetAllow, merge } from "./merge.ts";
 import { nextLook } from "./pace.ts";
@@ -38,6 +41,7 @@ export interface Tally {
 export type Sight =
   | { next: "merged" | "moved"; unfinished?: string[] }
   | { next: "opened"; ci: "passed" | "none" | "red_on_base"; names: string[]; unfinished?: string[] }
+  | { next: "judge"; ci: "passed" | "none"; unfinished: string[] }
   | { next: "adopt"; commit: string }
   | { next: "rebase"; onto: string }
   | { next: "red"; failed: Check[] }
@@ -105,6 +109,7 @@ export async function watch(run: Run, shipment: Shipment, number: number, tally:
     } else if (repeats < (mayLag ? LOOKS_AT_RULES : 1)) {
       await run.wait(settings.settle_seconds * 1000, `for late checks on #${number}`);
     } else {
+      shipment.dossier.ci = ciResultOf(tree.head, checks, rules);
       return conclude(run, shipment, { pull, rules, ci, tally });
     }
   }
@@ -137,15 +142,19 @@ async function conclude(
     if (unfinished.length > 0)
       run.warn(`Going on without ${unfinished.join(", ")}: unfinished, and required by no rule.`);
     else if (ci.status === "none") run.warn("No CI has reported on this change.");
+    const words = ci.status === "none" ? "none" : "passed";
+    if (input.merge && !(await isCleared(run, shipment))) return { next: "judge", ci: words, unfinished };
     if (input.merge) {
+      await showEvidence(run, shipment, pull.number);
       const outcome = await merge(run, shipment, { pull, rules, baseTip });
       return outcome.next === "merged" ? { next: "merged", unfinished } : outcome;
     }
-    return { next: "opened", ci: ci.status === "none" ? "none" : "passed", names: [], unfinished };
+    return { next: "opened", ci: words, names: [], unfinished };
   }
   const failed = await ownFailures(run, shipment, ci.failed, baseTip);
   if (failed.length > 0) return { next: "red", failed };
   const names = ci.failed.map(({ name }) => name);
+  shipment.dossier.ci = { commit: tree.head, state: "red_on_base", names };
   if (!input.merge) return { next: "opened", ci: "red_on_base", names };
   const cause = `Not merged: ${names.join(", ")} failed on #${pull.number}, and on ${shipment.base} too.`;
   throw stalled({ class: "checks", code: "CI_RED_ON_BASE", cause, hint: `Mend ${shipment.base} first.` });

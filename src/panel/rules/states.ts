@@ -5,15 +5,16 @@ import type { JudgedFinding, ReviewFinding, Severity } from "./types.ts";
 export function addRound(earlier: ReviewFinding[], judged: JudgedFinding[], round: number): ReviewFinding[] {
   const fresh = judged.map((finding): ReviewFinding => {
     const before = earlier.find(({ id }) => id === finding.repeats);
-    const stands = finding.verdict === "accepted" || (before !== undefined && finding.votes.length === 0);
+    const isUnsettled = finding.votes.length === 0 || finding.undecided === true;
+    const stands = finding.verdict === "accepted" || (before !== undefined && isUnsettled);
     if (!stands) return { ...finding, round, state: "declined" };
     if (!before) return { ...finding, round, state: finding.scope === "in" ? "open" : "deferred" };
     // Seen from the fix alone, a fault that the fix missed looks older than the change. It keeps its scope and label.
     const scope = before.scope === "in" ? "in" : finding.scope;
     const focus = before.focus === "security" ? "security" : finding.focus;
-    const votes = finding.votes.length > 0 ? finding.votes : before.votes;
+    const { votes, severity } = finding.verdict === "accepted" ? finding : before;
     const state = scope === "in" ? "open" : "deferred";
-    return { ...finding, scope, focus, votes, verdict: "accepted", round, state };
+    return { ...finding, scope, focus, votes, severity, verdict: "accepted", round, state };
   });
   const replaced = new Set(fresh.filter(({ state }) => state !== "declined").map(({ repeats }) => repeats));
   return [...earlier.filter(({ id }) => !replaced.has(id)), ...fresh];

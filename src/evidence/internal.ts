@@ -1,0 +1,9 @@
+export { tryTests } from "./bite.ts";
+export { type FixAttempt, confirm, filesOf, settle } from "./fixes.ts";
+export { hasCiPassed, type MergeRules, stoppers, weigh } from "./policy.ts";
+export * from "./record.ts";
+export * from "./sitting.ts";
+export { takeStock } from "./stock.ts";
+export * from "./table.ts";
+export * from "./types.ts";
+export { voteOnWeakenings } from "./weakening-vote.ts";

@@ -1,0 +1,60 @@
+import type { ChangedFile, Repository } from "../git/types.ts";
+import type { Finding, PanelResult } from "../panel/rules/types.ts";
+import { isSource } from "./test-files.ts";
+import type { Dossier, Lead, Sitting, Work } from "./types.ts";
+
+/** Enters a round of the panel, which has seen all that agents of this run had done by then. */
+export function noteSitting(
+  dossier: Dossier,
+  { subject, commit }: Pick<Sitting, "subject" | "commit">,
+  result: PanelResult,
+  files: ChangedFile[] = [],
+): void {
+  const { coverage = result.reviewers.map((one) => ({ ...one, brief: one.reviewer })) } = result;
+  const reviewers = [...Map.groupBy(coverage, ({ vendor }) => vendor)].map(([vendor, own]) => ({
+    vendor,
+    briefs: [...new Set(own.map(({ brief }) => brief))],
+  }));
+  const hidden = files.filter(({ kind, status, path }) => kind !== "text" && status !== "deleted" && isSource(path));
+  dossier.sittings.push({
+    subject,
+    commit,
+    reviewers,
+    uncovered: result.uncovered ?? [],
+    undecided: result.findings.filter(({ undecided }) => undecided).map(leadOf),
+    unplaced: (result.unplaced ?? []).map(leadOf),
+    unread: [...new Set([...(result.unread ?? []), ...hidden.map(({ path }) => path)])],
+  });
+  for (const work of dossier.work) if (subject === "last commits" || !work.inherited) work.review = "seen";
+}
+
+export function unseenWork({ work }: Dossier): Work[] {
+  return work.filter(({ review }) => review !== "seen");
+}
+
+/** What this work changed, as one diff for each file, without what people or a rebase changed in between. */
+export async function diffOfWork(repository: Repository, work: Work[]): Promise<ChangedFile[]> {
+  const spans: Pick<Work, "from" | "to">[] = [];
+  for (const { from, to } of work) {
+    const last = spans.at(-1);
+    if (last?.to === from) last.to = to;
+    else spans.push({ from, to });
+  }
+  const files = new Map<string, ChangedFile>();
+  for (const { from, to } of spans) {
+    for (const file of await repository.diff(from, to)) {
+      const { patch = "", added = 0, removed = 0 } = files.get(file.path) ?? {};
+      files.set(file.path, {
+        ...file,
+        patch: patch + file.patch,
+        added: added + file.added,
+        removed: removed + file.removed,
+      });
+    }
+  }
+  return [...files.values()];
+}
+
+function leadOf({ title, file, severity, focus }: Finding): Lead {
+  return { title, file, severity, focus };
+}
