@@ -1,5 +1,5 @@
 export { tryTests } from "./bite.ts";
-export { type FixAttempt, confirm, filesOf, settle } from "./fixes.ts";
+export { confirm, type FixAttempt, filesOf, settle } from "./fixes.ts";
 export { hasCiPassed, type MergeRules, stoppers, weigh } from "./policy.ts";
 export * from "./record.ts";
 export * from "./sitting.ts";

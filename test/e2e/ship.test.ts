@@ -17,6 +17,7 @@ const NEEDS_APPROVAL = {
 const redWhile =
   (text: string, log = "") =>
   ({ read }) => [{ name: "test", result: read(APP).includes(text) ? "failure" : "success", log }];
+const repairing = (move) => (call) => (call.role === "repairer" ? move() : undefined);
 const merges = (github) => github.writes().filter(({ line }) => line.includes("/merge"));
 
 test("opens one pull request for the user's branch, keeps what people add to it, and follows an amend", async () => {
@@ -47,7 +48,7 @@ test("opens one pull request for the user's branch, keeps what people add to it,
 });
 
 test("red then green: the repairer gets the redacted log, after one rerun", async () => {
-  using world = createGitHubWorld(() => ({ write: { [APP]: value(4) } }));
+  using world = createGitHubWorld(repairing(() => ({ write: { [APP]: value(4) } })));
   const { github } = world;
   const mine = world.branchOut();
   const log = `2026-01-01T00:00:00.0000000Z key ${PLANTED_KEY}\n##[error]expected 4\nPost job cleanup.\n`;
@@ -58,7 +59,7 @@ test("red then green: the repairer gets the redacted log, after one rerun", asyn
   const result = await world.json(["ship", "--merge"]);
   expect(result).toMatchObject({ exit: 0, outcome: "merged" });
   expect(github.git("show", `main:larch-logs/ship/${result.run}/manifest.json`)).toContain(result.run);
-  expect(world.roles()).toEqual(["repairer"]);
+  expect(world.roles()).toEqual(["repairer", "reviewer"]);
   expect(world.calls[0].prompt).toContain("##[error]expected 4");
   expect(world.calls[0].prompt).not.toMatch(new RegExp(`${PLANTED_KEY}|Post job|2026-01-01`));
   expect(github.commits.get(mine).reruns).toBe(1);
@@ -85,9 +86,12 @@ test("a flaky job costs no call, and one that is red on the base is reported and
 });
 
 test("repairs are bounded, and a fix that someone pushes lets the run go on", async () => {
-  using world = createGitHubWorld(() => ({ write: { [APP]: value(20 + world.calls.length) } }), {
-    settings: { ci_repairs: 2 },
-  });
+  using world = createGitHubWorld(
+    repairing(() => ({ write: { [APP]: value(20 + world.calls.length) } })),
+    {
+      settings: { ci_repairs: 2 },
+    },
+  );
   world.branchOut();
   world.github.ci = redWhile("2", "expected 4");
   const result = await world.json(["ship", "--merge"]);
@@ -98,11 +102,12 @@ test("repairs are bounded, and a fix that someone pushes lets the run go on", as
   });
   world.github.commit("feature", { [APP]: value(4) });
   expect(await world.json(["resume"])).toMatchObject({ outcome: "merged" });
-  expect(world.roles()).toEqual(["repairer", "repairer"]);
+  expect(world.roles()).toEqual(["repairer", "repairer", "reviewer"]);
 });
 
 test("a conflict is resolved in the conflicted files alone, and another's commit on the branch survives", async () => {
-  using world = createGitHubWorld(() => {
+  using world = createGitHubWorld(({ role }) => {
+    if (role !== "repairer") return undefined;
     if (world.calls.length === 1) return { write: { [APP]: value(5), "stray.txt": "x" } };
     if (world.calls.length === 2) world.github.commit("feature", { "theirs.txt": "theirs\n" }, "Add theirs");
     return { write: { [APP]: value(5) } };
@@ -135,7 +140,8 @@ test("a conflict is resolved in the conflicted files alone, and another's commit
   // The user's branch still holds the commit from before the rebase.
   const calls = world.calls.length;
   expect(await world.json(["ship", "--merge"])).toMatchObject({ outcome: "merged" });
-  expect([world.calls.length, github.pulls()[0].pull.sha]).toEqual([calls, result.commit]);
+  expect([world.roles().slice(calls), github.pulls()[0].pull.sha]).toEqual([["reviewer"], result.commit]);
+  expect(world.calls.at(-1).prompt).toMatch(/^-<{7} .*^\+export const a = 5;/ms);
 });
 
 test("over an ssh remote, the user's new commit goes on top of one that someone else pushed", async () => {
@@ -354,7 +360,10 @@ test("a secret in the user's commits is pushed only on their word, even where a 
 });
 
 test("a token that cannot read check runs goes by the jobs of Actions, and merges past no hidden check", async () => {
-  using world = createGitHubWorld(() => ({ write: { [APP]: value(4) } }), { settings: { ci_finish_seconds: 0.2 } });
+  using world = createGitHubWorld(
+    repairing(() => ({ write: { [APP]: value(4) } })),
+    { settings: { ci_finish_seconds: 0.2 } },
+  );
   const { github } = world;
   world.branchOut();
   github.lack(/check-runs/, 403);

@@ -1,4 +1,4 @@
-import { type FixAttempt, changedPaths, createDecision, overlayFiles } from "larch/internal";
+import { changedPaths, createDecision, type FixAttempt, overlayFiles } from "larch/internal";
 import {
   type Change,
   type CheckReport,
