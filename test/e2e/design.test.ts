@@ -47,11 +47,22 @@ test("a simple job goes from questions, through the outline and the final gate, 
   expect(run.stderr).toContain(gap);
   expect(world.read("plan.md")).toBe(`${run.plan}\n`);
   expect(run.plan).toMatch(
-    /Edited\..*Also the docs\.\n\nreview_status: complete\nrounds_completed: 1\ndiff_lines: 2$/s,
+    /Edited\..*Also the docs\.\n\nreview_status: changed-since\nrounds_completed: 1\ndiff_lines: 2$/s,
   );
   expect(calls.map(({ role }) => role).join(" ")).toBe("explorer explorer explorer drafter drafter reviewer drafter");
   expect(calls.every(({ access }) => access === "read")).toBe(true);
   expect(world.git("status", "--short")).toBe("?? plan.md");
+});
+
+test("`assume` gives the drafter the questions with their suggested answers", async () => {
+  using world = createWorld();
+  const calls = scriptDesign(world, { explorer: scoped({ questions: ["How high? I suggest two."] }) });
+
+  const run = await answer(world, await world.json([...LOCAL, "--skip-approve"]), "questions", "assume");
+
+  expect(run).toMatchObject({ outcome: "designed", review_status: "complete" });
+  expect(calls.of("drafter")[0].prompt).toMatch(/How high\? I suggest two\.\nThe user took the suggested answer/);
+  expect(calls.map(({ prompt }) => prompt).join()).not.toMatch(/open questions|your earlier one|Deleted lines/);
 });
 
 test("a hard job is sketched across vendors, debated, and judged without names in varied order", async () => {

@@ -6,6 +6,7 @@ import { type Entries, planFaults, readEntries } from "./faults.ts";
 import { bulleted, type Job, promptFor } from "./job.ts";
 import draftPrompt from "./prompts/draft.md" with { type: "text" };
 import approachPrompt from "./prompts/draft-approach.md" with { type: "text" };
+import choicesPrompt from "./prompts/draft-choices.md" with { type: "text" };
 import formatPrompt from "./prompts/format.md" with { type: "text" };
 import revisePrompt from "./prompts/revise.md" with { type: "text" };
 import type { Approach } from "./sketches.ts";
@@ -24,6 +25,8 @@ export interface Drafter {
   draft(): Promise<string>;
   revise(name: string, plan: string, revision: Revision): Promise<string>;
 }
+
+const KEEP_CHOICES = ' Keep the section "Debated choices", and correct it only where a change overturns a choice.';
 
 export const DrafterReply = v.object({ plan: v.string() });
 
@@ -45,8 +48,10 @@ export async function createDrafter(run: Run, job: Job, approach?: Approach): Pr
     return withChoices(own, choices);
   }
 
-  const revise: Drafter["revise"] = (name, plan, { why, changes, vendor }) =>
-    write(name, promptFor(job, `${formatPrompt}\n${revisePrompt}`, { plan, changes }, { why: why.trim() }), vendor);
+  const revise: Drafter["revise"] = (name, plan, { why, changes, vendor }) => {
+    const own = { why: why.trim(), choices: plan.includes("## Debated choices") ? KEEP_CHOICES : "" };
+    return write(name, promptFor(job, `${formatPrompt}\n${revisePrompt}`, { plan, changes }, own), vendor);
+  };
 
   function draft(): Promise<string> {
     const { request } = job;
@@ -54,8 +59,9 @@ export async function createDrafter(run: Run, job: Job, approach?: Approach): Pr
       return revise("draft", request.plan, { why: "Settle each of these questions:", changes: request.text });
     const task = `${formatPrompt}\n${draftPrompt}`;
     if (!approach) return write("draft", promptFor(job, task));
-    const decided = bulleted(choices.map(renderChoice)) || "There was no dispute.";
-    return write("draft", promptFor(job, `${task}\n${approachPrompt}`, { agreed: approach.agreed, decided }));
+    const decided = bulleted(choices.map(renderChoice));
+    const template = [task, approachPrompt, decided && choicesPrompt].filter(Boolean).join("\n");
+    return write("draft", promptFor(job, template, { agreed: approach.agreed, decided }));
   }
 
   return { job, entries, draft, revise };

@@ -53,14 +53,15 @@ async function design(run: Run, opened: Job, input: Input): Promise<Result> {
   }
 
   const approved = input["skip-approve"] ? review.plan : await approvePlan(run, { drafter, validator }, review);
-  const plan = withPlanTrailers(approved, { review_status: review.status, rounds_completed: review.rounds });
+  const status = approved.trim() === review.plan.trim() ? review.status : "changed-since";
+  const plan = withPlanTrailers(approved, { review_status: status, rounds_completed: review.rounds });
   await run.step("gaps", () => {
     for (const gap of planGaps(plan)) run.warn(gap);
   });
   const result = {
     outcome: "designed",
     complexity: job.hard ? "hard" : "simple",
-    review_status: review.status,
+    review_status: status,
     findings: review.findings,
     degraded: [...(approach?.degraded ?? []), ...review.degraded],
     overridden: validator.overridden,

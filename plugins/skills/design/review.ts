@@ -17,7 +17,7 @@ import type { Validator } from "./validate.ts";
 
 export interface Review {
   plan: string;
-  /** `cap-hit`: the last round's changes were not reviewed. `degraded`: the panel lost a member or left a vote out. */
+  /** `cap-hit`: the last round's changes were not reviewed. `degraded`: the panel lost a member, a vote or a grave finding. */
   status: "complete" | "degraded" | "cap-hit" | "reverted";
   rounds: number;
   findings: JudgedFinding[];
@@ -30,6 +30,10 @@ const REVIEWERS: Reviewer[] = [
   { name: "risk", brief: risk },
   { name: "simplicity", brief: simplicity },
 ];
+
+const DISCUSSED = "A discussion follows them, and the user's words in it come before the findings.";
+/** A longer plan gets two reviewers even from one model. */
+const SHORT_LINES = 50;
 
 export const AssessorReply = v.object({ verdict: v.picklist(["better", "same", "worse"]), reason: v.string() });
 
@@ -47,8 +51,12 @@ export async function reviewPlan(
   while (review.rounds < Number(input.rounds)) {
     const name = `round-${++review.rounds}`;
     const round = run.scope(name);
-    const { findings, degraded } = await convene(round, job, input, review, before);
-    review.degraded.push(...degraded);
+    const { findings, degraded, undecided = [], unplaced = [] } = await convene(round, job, input, review, before);
+    review.degraded.push(
+      ...degraded,
+      ...undecided.map((id) => `The vote left ${id} undecided.`),
+      ...unplaced.map(({ severity }) => `A ${severity} finding was lost, as its quote is not in the plan.`),
+    );
 
     const accepted = findings.filter(({ verdict, scope }) => verdict === "accepted" && scope === "in");
     const isGated = input["per-round-approval"] && accepted.length > 0;
@@ -62,7 +70,8 @@ export async function reviewPlan(
 
     before = review.plan;
     const changes = `${renderFindings(picked)}\n\n${discussion}`.trim();
-    review.plan = await validator.mend(await drafter.revise(`${name}/apply`, before, { why: applyPrompt, changes }));
+    const why = discussion ? `${applyPrompt.trim()} ${DISCUSSED}` : applyPrompt;
+    review.plan = await validator.mend(await drafter.revise(`${name}/apply`, before, { why, changes }));
     if (job.hard && (await assess(round, job, before, review.plan)) === "revert") {
       return { ...review, plan: before, status: "reverted" };
     }
@@ -75,7 +84,7 @@ function convene(run: Run, job: Job, input: Input, review: Review, before?: stri
   const previous = { heading: "The plan before the last round", guidance: reviewAgainPrompt, text: before ?? "" };
   const gaps = {
     heading: "What a program found",
-    guidance: "Report each of these, unless the plan holds it under other words.",
+    guidance: "Each of these is a fault, unless the plan holds it under other words.",
     text: planGaps(review.plan).join("\n"),
   };
   return run.panel("panel", {
@@ -85,6 +94,7 @@ function convene(run: Run, job: Job, input: Input, review: Review, before?: stri
     context: [...contextOf(job), previous, gaps],
     tree: job.tree,
     reviewers: job.hard || input.panel !== "standard" ? REVIEWERS : REVIEWERS.slice(0, 2),
+    fewest: job.hard || review.plan.split("\n").length > SHORT_LINES ? 2 : 1,
     size: input.panel,
     earlier: review.findings,
   });

@@ -3,8 +3,10 @@ import * as v from "valibot";
 import type { Input } from "./input.ts";
 import { Cancelled, type Job, promptFor } from "./job.ts";
 import scopePrompt from "./prompts/scope.md" with { type: "text" };
+import againPrompt from "./prompts/scope-again.md" with { type: "text" };
 import askPrompt from "./prompts/scope-ask.md" with { type: "text" };
 import brainstormPrompt from "./prompts/scope-brainstorm.md" with { type: "text" };
+import questionedPrompt from "./prompts/scope-questioned.md" with { type: "text" };
 
 export const ScopeReply = v.object({
   outline: v.string(),
@@ -23,11 +25,17 @@ export async function settleScope(run: Run, start: Job, input: Input): Promise<J
   let job = start;
   let interviews = style.interviews;
   for (let turn = 1; ; turn++) {
-    const texts = { earlier: job.request?.plan || "There is none." };
+    const earlier = job.request?.plan ?? "";
+    const template = [scopePrompt, job.outline && againPrompt, earlier && questionedPrompt].filter(Boolean).join("\n");
     const reply = await run.agent(`explore-${turn}`, {
       role: "explorer",
       tree: job.tree,
-      prompt: promptFor(job, scopePrompt, texts, { asking: interviews > 0 ? style.prompt.trim() : NO_MORE_QUESTIONS }),
+      prompt: promptFor(
+        job,
+        template,
+        { earlier },
+        { asking: interviews > 0 ? style.prompt.trim() : NO_MORE_QUESTIONS },
+      ),
       reply: ScopeReply,
       check: ({ outline }) => (outline.trim() ? [] : ["The outline is empty."]),
     });
@@ -35,11 +43,9 @@ export async function settleScope(run: Run, start: Job, input: Input): Promise<J
 
     const questions = reply.questions.filter((question) => question.trim()).slice(0, style.questions);
     if (interviews-- > 0 && questions.length > 0) {
-      const answered = await ask(run.scope(`scope-${turn}`), questions);
-      if (answered) {
-        job = { ...job, conversation: [...job.conversation, answered] };
-        continue;
-      }
+      const { exchange, isAnswered } = await ask(run.scope(`scope-${turn}`), questions);
+      job = { ...job, conversation: [...job.conversation, exchange] };
+      if (isAnswered) continue;
       interviews = 0;
     }
     if (input["skip-approve"]) return job;
@@ -61,8 +67,8 @@ export async function settleScope(run: Run, start: Job, input: Input): Promise<J
   }
 }
 
-/** Gives the exchange, or nothing where the user leaves the questions to the agents. */
-async function ask(run: Run, questions: string[]): Promise<string | undefined> {
+/** Each question ends with a suggested answer, on which the outline is written already. */
+async function ask(run: Run, questions: string[]): Promise<{ exchange: string; isAnswered: boolean }> {
   const list = questions.map((question, index) => `${index + 1}. ${question}`).join("\n");
   const { choice, note } = await run.consult("questions", {
     question: "Answer these questions, or go on with the suggested answers?",
@@ -76,5 +82,7 @@ async function ask(run: Run, questions: string[]): Promise<string | undefined> {
     withNote: ["answer"],
   });
   if (choice === "cancel") throw new Cancelled("at the questions");
-  return choice === "answer" ? `Asked:\n${list}\nThe user answered:\n${note}` : undefined;
+  const isAnswered = choice === "answer";
+  const reply = isAnswered ? `The user answered:\n${note}` : "The user took the suggested answer to each.";
+  return { exchange: `Asked:\n${list}\n${reply}`, isAnswered };
 }

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { normaliseText, parseRounds, slugify, tooLarge } from "larch/internal";
 import { excerpt, type Host, readUserFile, redact, refusal, usageError } from "larch/plugin";
 import { type DestinationFlags, readDestinations } from "./destination.ts";
+import { describeEarlierWork } from "./earlier-work.ts";
 import type { Task } from "./types.ts";
 
 interface Given extends Pick<Task, "coder" | "panel" | "prove">, DestinationFlags {
@@ -70,10 +71,8 @@ async function warnOfUncommitted(host: Host, plan?: string): Promise<void> {
 }
 
 async function findBranch(host: Host, run: string): Promise<Pick<Task, "branch" | "earlier">> {
-  const [{ id, state, title, envelope, repository: home }, repository] = await Promise.all([
-    host.findRun(run),
-    host.repository(),
-  ]);
+  const [record, repository] = await Promise.all([host.findRun(run), host.repository()]);
+  const { id, state, envelope, repository: home } = record;
   if (state !== "done")
     throw refusal("RUN_UNFINISHED", `Run ${id} is ${state}.`, `Steer it: larch resume ${id} --note TEXT`);
   const branch = envelope?.branch;
@@ -89,5 +88,5 @@ async function findBranch(host: Host, run: string): Promise<Pick<Task, "branch" 
     const hint = "Switch to another branch there, or leave out --continue to build on it in a new branch.";
     throw refusal("BRANCH_CHECKED_OUT", `${branch} is checked out in ${checkout}, so larch will not change it.`, hint);
   }
-  return { branch, earlier: title };
+  return { branch, earlier: await describeEarlierWork(host, record) };
 }

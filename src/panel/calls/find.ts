@@ -101,7 +101,8 @@ function readAll(
   suffix = "",
 ): Promise<Attendance<Report>> {
   const { kind, earlier = [] } = request;
-  const shared = [part.briefing, renderEarlier(earlier), renderPrompt(reviewerPrompt, { kind })]
+  const deleted = request.documents.some(({ diff }) => diff) ? " Deleted lines can be quoted." : "";
+  const shared = [part.briefing, renderEarlier(earlier), renderPrompt(reviewerPrompt, { kind, deleted })]
     .filter(Boolean)
     .join("\n");
   return attend(
