@@ -76,8 +76,8 @@ async function runSession(host: InnerHost, skill: Skill, record: RunRecord, leas
 }
 
 /** A branch can be deleted or reset while its review goes on. */
-async function confirmed({ host, warn }: Session, result: Result): Promise<Result> {
-  const { outcome, branch, commit } = result;
+async function confirmed({ host, warn, reported }: Session, result: Result): Promise<Result> {
+  const { outcome, branch = reported.branch, commit } = result;
   if (outcome !== "committed" || typeof branch !== "string" || !v.is(Commit, commit)) return result;
   if (await confirmBranch(await host.repository(), branch, commit)) warn(`${branch} was gone, so larch made it anew.`);
   return result;

@@ -1,9 +1,10 @@
-import { existsSync } from "node:fs";
-import { cp, rm } from "node:fs/promises";
+import { existsSync, lstatSync } from "node:fs";
+import { cp } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
 import type { Tree } from "../api/index.ts";
 import { configError, type LarchError } from "../base/errors.ts";
 import { isWithin } from "../base/files.ts";
+import { removeFolder } from "../base/folders.ts";
 import { records } from "../git/command.ts";
 import type { Repository } from "../git/types.ts";
 import { realPath } from "../sandbox/paths.ts";
@@ -31,7 +32,7 @@ export async function copyIgnoredFiles(repository: Repository, tree: Tree, wante
     // The repository must not choose, by a symlink, what is read or where it is written.
     const isLinked = [...inCheckout.values()].includes(SYMLINK) || !isWithin(realPath(dirname(to)), tree.path);
     if (isLinked || inTree.has(path)) throw notIgnored(written);
-    await rm(to, { recursive: true, force: true });
+    if (lstatSync(to, { throwIfNoEntry: false })) removeFolder(to);
     await cp(realPath(join(checkout, path)), to, { recursive: true, verbatimSymlinks: true });
     copied.push(path);
   }
