@@ -1,7 +1,8 @@
 import { LarchError } from "../base/errors.ts";
-import { redact } from "../safety/redact.ts";
+import { type PublicText, redact } from "../safety/redact.ts";
 import { checkCommitRules } from "./commit-rules.ts";
-import { findHooks, type HookOutcome, runHooks } from "./hooks.ts";
+import { findHooks } from "./hook-files.ts";
+import { brokenHooks, type HookOutcome, refusesEmptyChange, runHooks } from "./hooks.ts";
 import { readCommit, writePrivateCommit } from "./objects.ts";
 import { isOn } from "./settings.ts";
 import { findIdentity, type Identity, writeCommit } from "./signing.ts";
@@ -33,7 +34,8 @@ export async function commitWork(
   }
 
   const identity = await findIdentity(repository);
-  const hooked = await passHooks(repository, workspace, request, identity);
+  const message = request.signOff ? await signOff(repository, request.message, identity) : request.message;
+  const hooked = await passHooks(repository, workspace, { ...request, message }, identity);
   if ("failure" in hooked) return { status: "refused", problems: [{ gate: "hook", message: hooked.failure }] };
   const { tree } = hooked.checkpoint === checkpoint ? work : await readCommit(repository, hooked.checkpoint);
   if (hooked.checkpoint === head) return { status: "empty" };
@@ -67,6 +69,12 @@ export async function assertCanCommit(repository: Repository): Promise<string | 
   }
 }
 
+async function signOff({ git }: Repository, message: string, { name, email }: Identity): Promise<PublicText> {
+  const flags = ["--no-divider", "--where=end", "--if-exists=addIfDifferent", "--if-missing=add"];
+  const trailer = `--trailer=Signed-off-by: ${name} <${email}>`;
+  return redact(await git(["interpret-trailers", ...flags, trailer], { stdin: `${message.trimEnd()}\n` }));
+}
+
 async function passHooks(
   repository: Repository,
   workspace: Workspace,
@@ -74,14 +82,17 @@ async function passHooks(
   identity: Identity,
 ): Promise<HookOutcome> {
   const { state, message } = request;
-  const hooks = await findHooks(repository, workspace);
+  const hooks = await findHooks(repository, workspace, request);
   if (!hooks) return { checkpoint: state.checkpoint, message };
   const attempt = (checkpoint: string): Promise<HookOutcome> =>
     runHooks(repository, workspace, { ...request, state: { head: state.head, checkpoint }, hooks, identity });
   try {
     const first = await attempt(state.checkpoint);
     // Many formatters mend the files and then fail, to have the commit tried again.
-    return "failure" in first && first.mended ? await attempt(first.checkpoint) : first;
+    const last = "failure" in first && first.mended ? await attempt(first.checkpoint) : first;
+    if ("failure" in last && (await refusesEmptyChange(repository, workspace, { ...request, hooks, identity }, last)))
+      throw brokenHooks(last);
+    return last;
   } finally {
     await workspace.restore(state);
   }

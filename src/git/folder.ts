@@ -5,6 +5,7 @@ import { type Git, gitBytes, records } from "./command.ts";
 import { GITLINK } from "./diff.ts";
 import { type GitDirSpec, isolatedGit, readIfThere, writeGitDir } from "./git-dir.ts";
 import { clearLeftovers, makeReadable } from "./leftovers.ts";
+import { openLargeFiles } from "./lfs.ts";
 import { fetchMissing } from "./partial-clone.ts";
 import { expandPath } from "./settings.ts";
 import type { Repository } from "./types.ts";
@@ -57,6 +58,7 @@ export async function openFolder(repository: Repository, gitDir: string, path: s
   const index = join(gitDir, "index");
   const runner = isolatedGit(repository, repository, gitDir, path);
   const { git } = runner;
+  const large = await openLargeFiles(repository, runner, gitDir, path);
   const list = async (args: string[]): Promise<string[]> => records((await gitBytes(runner, args)).toString(BYTES));
   const onDisk = (name: string): Buffer => Buffer.concat([Buffer.from(`${path}/`), Buffer.from(name, BYTES)]);
   const spec = (): GitDirSpec => ({ ...rules, exclude: `${rules.exclude}\n${readIfThere(ignoredFile)}` });
@@ -84,6 +86,7 @@ export async function openFolder(repository: Repository, gitDir: string, path: s
       await clearLeftovers(runner, path);
       if (commit) await fetchMissing(repository, [commit]);
       const target = commit ?? (await git(["mktree"])).trim();
+      await large.release(target);
       const readTree = ["read-tree", "--reset", "-u", target];
       for (let pass = 0; pass < MAX_CLEANING_PASSES; pass++) {
         await git(readTree).catch(() => {
@@ -91,8 +94,9 @@ export async function openFolder(repository: Repository, gitDir: string, path: s
           rmSync(index, { force: true });
           return git(readTree);
         });
-        if (isNew || (await git(["clean", "-ffd", ...ignoring()])) === "") return;
+        if (isNew || (await git(["clean", "-ffd", ...ignoring()])) === "") break;
       }
+      await large.fill();
     },
 
     async submodules(commit: string): Promise<{ path: string; commit: string }[]> {
@@ -106,6 +110,7 @@ export async function openFolder(repository: Repository, gitDir: string, path: s
     async differences(exact = false): Promise<Differences> {
       prepare();
       await clearLeftovers(runner, path);
+      await large.release();
       if (exact) await runner.tryGit(["update-index", "-q", "--ignore-submodules", "--refresh"]);
       const [fields, others] = await Promise.all([
         list(["diff-files", "-z", "--name-status", "--ignore-submodules=all"]),
@@ -127,6 +132,7 @@ export async function openFolder(repository: Repository, gitDir: string, path: s
       };
       const written = [...changed, ...untracked];
       for (const name of written) makeReadable(onDisk(name));
+      const repointed = await large.repoint(written.map(readableName));
       await update(["--force-remove"], deleted);
       await update(["--add", "--remove", "--replace"], written);
       if (head && written.some((name) => /(?:^|\/)\.gitignore$/.test(name))) {
@@ -137,6 +143,7 @@ export async function openFolder(repository: Repository, gitDir: string, path: s
           ignored.filter((name) => added.has(name)),
         );
       }
+      if (repointed) await large.fill();
       return (await git(["write-tree"])).trim();
     },
 

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { deriveGit, type Git } from "./command.ts";
 import { renderSettings } from "./settings.ts";
 import type { Repository } from "./types.ts";
@@ -11,16 +11,21 @@ export interface GitDirSpec {
   /** A commit; without one, HEAD is unborn. */
   head?: string;
   branch?: string;
+  /** Further refs: for each name an object, or `ref: ` and another name. */
+  refs?: Map<string, string>;
   settings?: [string, string][];
   /** The contents of `info/exclude` and `info/attributes`. */
   exclude?: string;
   attributes?: string;
 }
 
-/** Lays out a git directory that borrows a repository's objects and knows none of its refs, remotes or hooks. */
+/** Lays out a git directory that borrows a repository's objects and knows none of its remotes or hooks. */
 export function writeGitDir(path: string, store: ObjectStore, spec: GitDirSpec): void {
   const ref = `refs/heads/${spec.branch ?? "larch"}`;
   const shallow = readIfThere(join(store.commonDir, "shallow"));
+  const refs = [...new Map([...(spec.refs ?? []), ...(spec.head && spec.branch ? [[ref, spec.head] as const] : [])])];
+  const symbolic = refs.filter(([, value]) => value.startsWith("ref: "));
+  const packed = refs.flatMap(([name, value]) => (value.startsWith("ref: ") ? [] : `${value} ${name}\n`)).join("");
   const files = {
     HEAD: spec.head && !spec.branch ? `${spec.head}\n` : `ref: ${ref}\n`,
     config: renderSettings([
@@ -33,10 +38,12 @@ export function writeGitDir(path: string, store: ObjectStore, spec: GitDirSpec):
     "objects/info/alternates": `${join(store.commonDir, "objects")}\n`,
     "info/exclude": spec.exclude ?? "",
     "info/attributes": spec.attributes ?? "",
-    ...(spec.head && spec.branch && { "packed-refs": `${spec.head} ${ref}\n` }),
+    ...(packed && { "packed-refs": packed }),
+    ...Object.fromEntries(symbolic.map(([name, value]) => [name, `${value}\n`])),
     ...(shallow && { shallow }),
   };
-  for (const folder of ["refs", "info", "objects/info"]) mkdirSync(join(path, folder), { recursive: true });
+  for (const folder of ["refs", "info", "objects/info", ...symbolic.map(([name]) => dirname(name))])
+    mkdirSync(join(path, folder), { recursive: true });
   for (const [name, content] of Object.entries(files)) writeFileSync(join(path, name), content);
 }
 

@@ -64,6 +64,26 @@ async function defaultBases(repository: Repository): Promise<string[]> {
   return oldestBranch(repository, refs);
 }
 
+/** What git in a tree knows: the tags, and the default and the checked-out branch, here and on their remote. */
+export async function listShownRefs(repository: Repository): Promise<Map<string, string>> {
+  const format = "--format=%(refname) %(objectname) %(HEAD)%(symref)";
+  const [listing, bases] = await Promise.all([
+    repository.git(["for-each-ref", format, "refs/heads", "refs/remotes", "refs/tags"]),
+    defaultBases(repository),
+  ]);
+  const refs = listing.split("\n").map((line) => line.split(/ +/));
+  const branchOf = (ref = ""): string | undefined => /^refs\/(?:heads|remotes\/[^/]+)\/(.+)/.exec(ref)?.[1];
+  const current = refs.find(([, , mark]) => mark === "*")?.[0];
+  const branches = new Set([...bases, current].flatMap((ref) => branchOf(ref) ?? []));
+  return new Map(
+    refs.flatMap(([name = "", object = "", target = ""]): [string, string][] => {
+      if (target.startsWith("refs/"))
+        return name.endsWith("/HEAD") && branches.has(branchOf(target) ?? "") ? [[name, `ref: ${target}`]] : [];
+      return name.startsWith("refs/tags/") || branches.has(branchOf(name) ?? "") ? [[name, object]] : [];
+    }),
+  );
+}
+
 /** With no name to go by: the branch that HEAD was first on or, where it still is, that branch's upstream. */
 async function oldestBranch(git: Git, refs: Map<string, string>): Promise<string[]> {
   const { stdout } = await git.tryGit(["reflog", "show", "--format=%gs", "HEAD", "--"]);

@@ -93,8 +93,13 @@ export interface Workspace {
   restore(state: TreeState): Promise<void>;
   /** From now on, treats the files that are untracked now, and these paths, as ignored. */
   ignoreUntracked(paths?: string[]): Promise<void>;
-  /** Until the next `restore`, git in the folder uses a new git directory at `gitDir`, with the work staged. */
-  lendGitDir(gitDir: string, head: string, options: { branch?: string; settings: [string, string][] }): Promise<void>;
+  /** Brings git's record of the files' times up to date, after larch has set them. */
+  refresh(): Promise<void>;
+  /**
+   * Until the next `restore`, the folder's `.git` is a throwaway one, with the work staged. Gives the grants that let
+   * one program write it.
+   */
+  lendGitDir(head: string, options: { branch?: string; settings: [string, string][] }): Promise<Grants>;
 }
 
 export interface CommitRequest {
@@ -108,7 +113,13 @@ export interface CommitRequest {
   allowed?: string[];
   /** A commit that no branch will hold passes the commit rules, but needs no hooks, signature or identity. */
   private: boolean;
-  /** A writable folder for the hooks' throwaway git directory. */
+  /** Whether the message ends with the author's `Signed-off-by`. */
+  signOff?: boolean;
+  /** Hooks of git's, or steps of pre-commit or lefthook. */
+  skipHooks?: string[];
+  /** Folders whose files appear in the workspace inside the sandbox only. */
+  installed?: string[];
+  /** A writable folder for the hooks. */
   scratch: string;
   /** Runs a hook in the sandbox, as a writer of the workspace. */
   spawn(spec: ConfinedSpec, grants: Grants): Promise<ConfinedResult>;

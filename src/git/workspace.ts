@@ -1,59 +1,63 @@
-import { existsSync, lstatSync, mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import * as v from "valibot";
 import { writeAtomically } from "../base/files.ts";
+import { lazy } from "../base/lazy.ts";
 import { parseJson } from "../base/parse.ts";
 import { isBlameless, renderCheckpointMessage } from "./checkpoint.ts";
 import { type Differences, type Folder, openFolder, readableName } from "./folder.ts";
-import { copyIndex, objectFolders, readIfThere, writeGitDir } from "./git-dir.ts";
+import { copyIndex, type GitDirSpec, objectFolders, readIfThere, writeGitDir } from "./git-dir.ts";
 import { readCommit, writePrivateCommit } from "./objects.ts";
+import { listShownRefs } from "./refs.ts";
+import { openShownDir } from "./shown-dir.ts";
 import { openSubmodules } from "./submodules.ts";
 import type { Repository, TreeState, Workspace } from "./types.ts";
 
 const Filled = v.object({ version: v.literal(1), submodules: v.array(v.string()) });
-/** In the agents' git directory: what larch wrote to HEAD. */
-const GIVEN_HEAD = "LARCH_HEAD";
 
 /**
- * `dir` holds `tree`, the files; `view`, the git directory that agents see; and `control`, the one that larch uses.
- * larch never runs git on `view`. One process uses a workspace at a time.
+ * `dir` holds `tree`, the files with the git directory that agents see; and `control`, the one that larch uses.
+ * One process uses a workspace at a time.
  */
 export async function openWorkspace(repository: Repository, dir: string): Promise<Workspace> {
   mkdirSync(dir, { recursive: true, mode: 0o700 });
   const home = realpathSync(dir);
-  const [path, view, record] = [join(home, "tree"), join(home, "view"), join(home, "filled.json")];
+  const [path, next, record] = [join(home, "tree"), join(home, "view.next"), join(home, "filled.json")];
   const folder = await openFolder(repository, join(home, "control"), path);
   const submodules = openSubmodules(repository, join(home, "submodules"), path);
   const knownSubmodules = (): string[] => parseJson(Filled, readIfThere(record))?.submodules ?? [];
   const inTurn = pLimit(1);
 
-  const hasMovedHead = (): boolean =>
-    readIfThere(join(view, "HEAD")) !== readIfThere(join(view, GIVEN_HEAD)) ||
-    lstatSync(join(path, ".git"), { throwIfNoEntry: false })?.isDirectory() === true;
+  const shown = openShownDir(home, path);
+  const refs = lazy(() => listShownRefs(repository));
+  let shownHead: string | undefined;
 
-  const showToAgents = async ({ head, checkpoint }: TreeState): Promise<void> => {
-    const next = `${view}.next`;
+  const layOut = async (spec: GitDirSpec): Promise<void> => {
     rmSync(next, { recursive: true, force: true });
-    writeGitDir(next, repository, { ...folder.spec(), head });
-    writeFileSync(join(next, GIVEN_HEAD), `${head}\n`);
-    if (checkpoint === head) copyIndex(folder.index, join(next, "index"));
-    else await folder.git(["read-tree", "--reset", `--index-output=${join(next, "index")}`, head]);
-    if (readIfThere(join(view, GIVEN_HEAD)) === `${head}\n` && !hasMovedHead()) {
-      // Readers may be at work in it, so the directory itself stays.
-      for (const name of ["index", "info/exclude"]) renameSync(join(next, name), join(view, name));
-    } else {
-      rmSync(view, { recursive: true, force: true });
-      renameSync(next, view);
-    }
-    pointAt(path, view);
+    writeGitDir(next, repository, { ...spec, refs: await refs() });
+    mkdirSync(join(next, "hooks"));
+    writeFileSync(join(next, "COMMIT_EDITMSG"), "");
+  };
+
+  const showToAgents = async (head: string, isClean = false): Promise<void> => {
+    await layOut({ ...folder.spec(), head });
+    if (isClean) copyIndex(folder.index, join(next, "index"));
+    else await folder.git(["read-tree", "--reset", "-i", `--index-output=${join(next, "index")}`, head]);
+    shown.show(next, head);
+    shownHead = head;
+  };
+
+  /** A lent directory waits for the next `restore`. */
+  const showAgain = async (): Promise<void> => {
+    if (shownHead && shown.isAt(shownHead)) await showToAgents(shownHead);
   };
 
   const restore = async (state: TreeState): Promise<void> => {
     if (!existsSync(path)) rmSync(record, { force: true });
-    const [links] = await Promise.all([folder.submodules(state.checkpoint), folder.checkOut(state.checkpoint)]);
+    const [links] = await Promise.all([folder.submodules(state.checkpoint), folder.checkOut(state.checkpoint), refs()]);
     const filled = JSON.stringify({ version: 1, submodules: await submodules.fill(links) });
-    await showToAgents(state);
+    await showToAgents(state.head, state.checkpoint === state.head);
     if (filled !== readIfThere(record)) await writeAtomically(record, filled);
   };
 
@@ -64,14 +68,14 @@ export async function openWorkspace(repository: Repository, dir: string): Promis
       submodules.edited(knownSubmodules()),
     ]);
     const tree = await folder.stage(differences, head);
-    const trespasses = { movedHead: hasMovedHead(), editedSubmodules, nestedRepositories };
+    const trespasses = { movedHead: shown.hasMovedHead(), editedSubmodules, nestedRepositories };
     if (tree === parent.tree && isBlameless(trespasses)) return head;
     return writePrivateCommit(folder, tree, parent, renderCheckpointMessage(trespasses));
   };
 
   const holdsOnly = async (checkpoint: string): Promise<boolean> => {
-    const hasOwnRefs = !new Bun.Glob("refs/**").scanSync({ cwd: view }).next().done;
-    if (hasOwnRefs || hasMovedHead() || (await submodules.edited(knownSubmodules())).length > 0) return false;
+    if (shown.hasOwnRefs() || shown.hasMovedHead() || (await submodules.edited(knownSubmodules())).length > 0)
+      return false;
     const differences = await folder.differences(true);
     if (Object.values(differences).some((names) => names.length > 0)) return false;
     return (await folder.stage(differences)) === (await readCommit(repository, checkpoint)).tree;
@@ -79,7 +83,7 @@ export async function openWorkspace(repository: Repository, dir: string): Promis
 
   return {
     path,
-    readable: [view, ...objectFolders(repository)],
+    readable: objectFolders(repository),
     isFilled: () => existsSync(record) && existsSync(path),
     restore: (state) => inTurn(restore, state),
     capture: (head, newFiles) => inTurn(capture, head, newFiles),
@@ -88,14 +92,20 @@ export async function openWorkspace(repository: Repository, dir: string): Promis
       inTurn(async () => {
         await folder.ignoreUntracked(paths);
         await submodules.ignoreUntracked(knownSubmodules());
-        await writeAtomically(join(view, "info", "exclude"), folder.spec().exclude ?? "");
+        await showAgain();
       }),
-    lendGitDir: (gitDir, head, { branch, settings }) =>
-      inTurn(() => {
+    refresh: () =>
+      inTurn(async () => {
+        await folder.differences(true);
+        await showAgain();
+      }),
+    lendGitDir: (head, { branch, settings }) =>
+      inTurn(async () => {
         const spec = folder.spec();
-        writeGitDir(gitDir, repository, { ...spec, head, branch, settings: [...(spec.settings ?? []), ...settings] });
-        copyIndex(folder.index, join(gitDir, "index"));
-        pointAt(path, gitDir);
+        await layOut({ ...spec, head, branch, settings: [...(spec.settings ?? []), ...settings] });
+        copyIndex(folder.index, join(next, "index"));
+        shown.lend(next);
+        return { write: [shown.path] };
       }),
   };
 }
@@ -114,11 +124,4 @@ async function findWork(
     for (const name of nested) folder.dissolve(name);
     nestedRepositories.push(...nested.map(readableName));
   }
-}
-
-function pointAt(tree: string, gitDir: string): void {
-  const [file, pointer] = [join(tree, ".git"), `gitdir: ${gitDir}\n`];
-  if (lstatSync(file, { throwIfNoEntry: false })?.isFile() && readIfThere(file) === pointer) return;
-  rmSync(file, { recursive: true, force: true });
-  writeFileSync(file, pointer, { flag: "wx" });
 }

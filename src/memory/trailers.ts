@@ -1,3 +1,4 @@
+import { redact } from "../safety/redact.ts";
 import { idOf, isDecisionId, oneLine, parseRejected, unique, uniqueById } from "./decision.ts";
 import { CONFIDENCES, type Decision, type Rejected } from "./types.ts";
 
@@ -7,6 +8,8 @@ const TRAILER = /^([A-Za-z][A-Za-z0-9-]*):(.*)$/s;
 const OWN_TRAILER = /^(?:Lore-id|Constraint|Rejected|Confidence|Supersedes):/i;
 /** What `git cherry-pick -x` and GitHub's squash put among trailers. */
 const FILLER = /^(?:\(cherry picked from commit \w+\)|-{3,})$/;
+/** commitlint's stock limit. */
+const MAX_LINE = 100;
 
 /** A quick test, true of each message that has a record. */
 export function namesLoreId(message: string): boolean {
@@ -49,7 +52,7 @@ export function withDecisionTrailers(message: string, decisions: Decision[]): st
     .join("\n\n")
     .replace(/\nLore-id:.*/gi, "")
     .trimEnd();
-  return `${body}\n\n${unique([...others, ...own]).join("\n")}\n`;
+  return `${body}\n\n${unique([...others, ...own.map(fold)]).join("\n")}\n`;
 }
 
 /** A commit with one decision goes by that decision's id, which then means the same with and without the note. */
@@ -60,6 +63,36 @@ export function commitIdOf(decisions: { id: string }[]): string {
 
 export function renderRejected({ alternative, reason }: Rejected): string {
   return oneLine(reason ? `${alternative} | ${reason}` : alternative);
+}
+
+/** Git's folding: a line that starts with a space goes on. Only a word that no line holds is cut, with a backslash. */
+function fold(trailer: string): string {
+  // The redactor would not know a secret once it is cut.
+  let rest: string = redact(trailer);
+  const lines: string[] = [];
+  while (rest.length > MAX_LINE) {
+    const space = rest.lastIndexOf(" ", MAX_LINE - 2);
+    if (space > (lines.length === 0 ? rest.indexOf(" ") : 0)) {
+      lines.push(rest.slice(0, space));
+      rest = rest.slice(space);
+      continue;
+    }
+    const cut = rest.slice(0, MAX_LINE - 1).isWellFormed() ? MAX_LINE - 1 : MAX_LINE - 2;
+    lines.push(`${rest.slice(0, cut)}\\`);
+    rest = ` ${rest.slice(cut)}`;
+  }
+  return [...lines, rest].join("\n");
+}
+
+/** Only a line that was cut comes so near to the limit. */
+function joinCutWords(trailer: string): string {
+  const lines = trailer.split("\n");
+  const isCut = (line = ""): boolean => line.length >= MAX_LINE - 1 && line.endsWith("\\");
+  const joined = lines.map((line, at) => {
+    const start = isCut(lines[at - 1]) ? 1 : 0;
+    return isCut(line) && at < lines.length - 1 ? line.slice(start, -1) : `${line.slice(start)}\n`;
+  });
+  return joined.join("");
 }
 
 /** GitHub opens each commit's message with `* `; in git's own squash, only the end of a record shows where one ends. */
@@ -87,7 +120,7 @@ function parseSection(section: string): TrailerRecord[] {
   const intent = oneLine(subject.replace(/^\* /, ""));
   const record: TrailerRecord = { id: "", intent, constraints: [], rejected: [], confidence: "medium", supersedes: [] };
   for (const line of linesOf(block ?? "")) {
-    const [, name = "", rest = ""] = TRAILER.exec(line) ?? [];
+    const [, name = "", rest = ""] = TRAILER.exec(joinCutWords(line)) ?? [];
     const [key, value] = [name.toLowerCase(), oneLine(rest.trim())];
     if (!value) continue;
     if (key === "lore-id") record.id = value.toLowerCase();

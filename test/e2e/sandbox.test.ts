@@ -47,10 +47,7 @@ async function tryEveryRule(world, flags) {
     "write by symlink": "echo > link/linked",
     "write in the home": `echo >> ${home}/notes.txt`,
     "write beside the tree": "echo > ../beside",
-    "write the .git file": "echo >> .git",
-    "replace the .git file": "mv .git .moved && mv .moved .git",
     "plant a hook in the checkout": `echo > ${repo}/.git/hooks/post-merge`,
-    "plant a hook in the tree's git directory": "mkdir -p ../view/hooks",
     "write git's config": `echo >> ${repo}/.git/config`,
     "write git's objects": `echo > ${repo}/.git/objects/planted`,
     ...Object.fromEntries(LOGINS.map((path) => [`read ${path}`, `grep made-up ${home}/${path}`])),
@@ -70,6 +67,8 @@ async function tryEveryRule(world, flags) {
     scratch: 'echo > "$TMPDIR/file"',
     tree: "echo > litter && rm litter",
     key: 'test -n "$SCRIPTED_KEY"',
+    // Only the throwaway one that setup and hooks get.
+    git: "echo >> .git/config || echo > .git/hooks/planted || (mv .git .moved && mv .moved .git)",
   };
   const post = js(`await fetch("${inbox.url}" + process.env.WHO, { method: "POST", body: await Bun.stdin.text() })`);
   const script = (who) => `#!/bin/sh\n{\n${attempts({ ...granted, ...forbidden })}\n} | WHO=${who} ${post}\n`;
@@ -100,9 +99,9 @@ test("setup, a writer, its planted hook and test script, and a reader each get w
   using world = createWorld();
   const { reached, result } = await tryEveryRule(world, []);
   expect(reached).toEqual({
-    setup: ["scratch", "tree"],
+    setup: ["scratch", "tree", "git"],
     coder: ["scratch", "tree", "key"],
-    hook: ["scratch", "tree"],
+    hook: ["scratch", "tree", "git"],
     check: ["scratch", "tree"],
     reviewer: ["scratch", "key"],
   });

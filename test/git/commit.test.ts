@@ -121,7 +121,9 @@ describe("hooks", () => {
 
   test("a failing hook's output goes to the agent, and work that it stashed comes back", async () => {
     using world = createWorld();
-    world.write({ ".git/hooks/pre-commit": `#!/bin/sh\ngit stash -q\necho lint says no ${FAKE_TOKEN}\nexit 1\n` });
+    world.write({
+      ".git/hooks/pre-commit": `#!/bin/sh\ntest -e a || exit 0\ngit stash -q\necho lint says no ${FAKE_TOKEN}\nexit 1\n`,
+    });
     const tree = await openTree(world);
     tree.write({ a: "work\n" });
     const { problems } = await tree.commit();
@@ -164,7 +166,7 @@ describe("hooks", () => {
     const refusal = async () => {
       const tree = await openTree(world);
       tree.write({ a: "1\n" });
-      return (await tree.commit()).problems[0].message;
+      return (await tree.commit().catch((error) => error)).stall.tail;
     };
     expect(await refusal()).toEndWith("linked");
     writeFiles(world.home, { "hooks/pre-commit": "#!/bin/sh\necho global; exit 1" });

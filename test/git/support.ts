@@ -24,7 +24,7 @@ export async function openTree(world: World, cwd = world.repo) {
   const workspace = await openWorkspace(repository, dir);
   await workspace.restore({ head, checkpoint: head });
   const spawn = async (spec) => ({
-    ...(await runProcess({ ...spec, cwd: workspace.path, env: world.env })),
+    ...(await runProcess({ ...spec, cwd: workspace.path, env: { ...world.env, ...spec.env } })),
     refusals: [],
   });
   return {

@@ -28,14 +28,12 @@ test("capture and restore carry odd names, modes, symlinks and files that became
   tree.shell(`rm -r file dir; mkdir file; echo 5 > file/b; echo 6 > dir; chmod +x run.sh
     mv linked ../../moved; ln -s ../../moved linked`);
   if (process.platform === "linux") tree.shell(`echo 7 > "$(printf 'latin\\351')"`);
-  const listing = "find . ! -name .git | LC_ALL=C sort; find . -type f -perm -100; find . -type l";
+  const listing = "find . -name .git -prune -o -print | LC_ALL=C sort; find . -type f -perm -100; find . -type l";
   const edited = tree.shell(listing);
   const checkpoint = await tree.workspace.capture(tree.head);
 
   await tree.workspace.restore({ head: tree.head, checkpoint: tree.head });
-  expect(tree.shell(listing)).toBe(
-    shell(world, listing.replace("! -name .git", "-name .git -prune -o -print").split(";")[0]),
-  );
+  expect(tree.shell(listing)).toBe(shell(world, listing.split(";")[0]));
   expect(readdirSync(join(world.dir, "moved"))).toEqual(["a"]);
   await tree.workspace.restore({ head: tree.head, checkpoint });
   expect(tree.shell(listing)).toBe(edited);
@@ -47,7 +45,9 @@ test("restore undoes a folder swapped for a symlink, and files hidden by a new .
   tree.write({ "cache/kept": "x", "junk/.gitignore": "hidden\n", "junk/hidden": "x" });
   tree.shell("mv lib ../../moved; ln -s ../../moved lib");
   await tree.workspace.restore({ head: tree.head, checkpoint: tree.head });
-  expect(tree.shell("find . -type f | LC_ALL=C sort")).toBe("./.git\n./.gitignore\n./cache/kept\n./lib/a");
+  expect(tree.shell("find . -name .git -prune -o -type f -print | LC_ALL=C sort")).toBe(
+    "./.gitignore\n./cache/kept\n./lib/a",
+  );
 });
 
 test("no filter, hook or monitor runs, whether the user configured it or an agent planted it", async () => {
@@ -61,7 +61,7 @@ test("no filter, hook or monitor runs, whether the user configured it or an agen
   shell(world, configure.replaceAll("config", "config --global"));
   const tree = await openTree(world);
   tree.write({ ".gitattributes": "* filter=x diff=x\n", "src/app.js": "changed\n" });
-  tree.shell(`rm .git; git init -q; ${configure}; mkdir nested; cd nested; git init -q; ${configure}; echo 1 > a`);
+  tree.shell(`rm -rf .git; git init -q; ${configure}; mkdir nested; cd nested; git init -q; ${configure}; echo 1 > a`);
   expect(await tree.changes()).toEqual(["added .gitattributes", "added nested/a", "modified src/app.js"]);
   const checkpoint = await tree.workspace.capture(tree.head);
   await tree.workspace.restore({ head: tree.head, checkpoint: tree.head });

@@ -13,7 +13,7 @@ export interface Sweep {
 const MARKER = "larch-run.json";
 const NAMED_PATHS = "named-paths.json";
 const DISCARDED = "discarded";
-const OWN_FOLDERS = [DISCARDED, "scratch", "trees"];
+const OWN_FOLDERS = [DISCARDED, "logs", "scratch", "trees"];
 const DAY_MS = 86_400_000;
 const [SYMLINK, FOREIGN, LIVE] = ["it is a symlink", "larch did not make it", "the run is live"];
 
