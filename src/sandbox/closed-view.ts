@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import type { Env } from "../base/dirs.ts";
 import { isWithin } from "../base/files.ts";
 import { PATH_VARIABLES, words } from "./environment.ts";
-import { pathsIn } from "./home.ts";
+import { pathsIn, toolchainPaths } from "./home.ts";
 import { findNeeds, type Needs } from "./needs.ts";
 import { existingPath, listFolder } from "./paths.ts";
 
@@ -44,14 +44,17 @@ export function viewSystem(folders: string[], home: string, env: Env): SystemVie
   const hidden = [...projects, ...NOT_PROGRAMS];
   const prefixes = (paths: string[]): string[] =>
     paths.flatMap((path) => existingPath(path) ?? []).map((path) => `${path}/`);
-  const [inside, outside] = [prefixes(folders), prefixes([...hidden, home]).filter((prefix) => prefix !== "//")];
+  const [inside, outside] = [[...folders.map((path) => `${path}/`), ...prefixes(folders)], prefixes([...hidden, home]).filter((prefix) => prefix !== "//")];
   const under = (all: string[], path: string): boolean => all.some((prefix) => `${path}/`.startsWith(prefix));
-  const isSystem = (path: string): boolean => (folders.includes(path) || under(inside, path)) && !under(outside, path);
+  const isSystem = (path: string): boolean => under(inside, path) && !under(outside, path);
 
   const finder = findNeeds(home, isSystem);
-  for (const folder of pathsIn(env, ["PATH"])) finder.programFolder(folder);
+  for (const folder of [...pathsIn(env, ["PATH"]), "/etc/alternatives"]) finder.programFolder(folder);
   for (const path of pathsIn(env, BUILD_VARIABLES)) finder.path(path);
-  return { folders, hidden, needs: finder.needs, isSystem };
+  // Each call weighs this list, so what is shown anyway is taken out once.
+  const toolchains = toolchainPaths(home, env).map((path) => `${path}/`);
+  const whole = [...new Set(finder.needs.whole)].filter((path) => !under(toolchains, path) || !under(toolchains, existingPath(path) ?? path));
+  return { folders, hidden, needs: { ...finder.needs, whole }, isSystem };
 }
 
 function isProject(folder: string): boolean {

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, parse } from "node:path";
+import { basename, dirname, isAbsolute, join, parse, resolve } from "node:path";
 import { isWithin } from "../base/files.ts";
 import { words } from "./environment.ts";
 import { pathWords } from "./path-words.ts";
-import { entryPath, existingPath, follow, isFolder, listFolder } from "./paths.ts";
+import { entryPath, existingPath, follow, isFolder, linkTarget, listFolder } from "./paths.ts";
 import { isPackage, isProgram, isSource, scriptText } from "./programs.ts";
 
 /** What some programs need in order to run. */
@@ -60,7 +60,7 @@ export function findNeeds(home: string, isSystem: (path: string) => boolean): Ne
   };
 
   const script = (file: string, text: string): void => {
-    for (const word of pathWords(text, home)) if (isAbsolute(word) && isProgram(word)) program(word);
+    for (const word of pathWords(text, home)) if (isAbsolute(word) && !seen.has(word) && isProgram(word)) program(word);
     if (isSystem(file)) return;
     const own = packageOf(file);
     if (own) {
@@ -97,12 +97,18 @@ export function findNeeds(home: string, isSystem: (path: string) => boolean): Ne
     programFolder(folder) {
       const real = existingPath(folder);
       if (!real || !isNew(`folder ${real}`)) return;
+      // A version manager's shims lead to anything in its folder, and to nothing else.
+      const manager = dirname(real);
+      const has = (name: string): boolean => existsSync(join(manager, name));
+      if (has("shims") && (has("versions") || has("installs")) && !isTooWide(manager)) return void needs.whole.push(manager, folder);
       if (!isSystem(real)) {
         if (!isTooWide(real)) needs.sifted.push(folder);
         prefixOf(real);
       }
-      const entries = listFolder(real, isSystem(real) ? (entry) => entry.isSymbolicLink() : undefined);
-      for (const entry of entries) if (!isSystem(existingPath(entry) ?? entry) && isProgram(entry)) program(entry);
+      // Thousands of the system's programs are symlinks, and nearly all stay in it.
+      const leaves = (link: string): boolean => !isSystem(resolve(real, linkTarget(link) ?? link));
+      const entries = isSystem(real) ? listFolder(real, (entry) => entry.isSymbolicLink()).filter(leaves) : listFolder(real);
+      for (const entry of entries) if (isProgram(entry)) program(entry);
     },
     path(path) {
       const real = existingPath(path);

@@ -1,4 +1,4 @@
-import { type Dirent, lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { type Dirent, existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 
 export interface Link {
@@ -10,7 +10,8 @@ const MAX_LINKS = 40;
 
 /** Undefined where the path is missing, dangles or may not be looked at. */
 export function existingPath(path: string): string | undefined {
-  return attempt(() => realpathSync.native(path));
+  // Most paths that are asked for are missing, and an exception costs far more than a look.
+  return existsSync(path) ? attempt(() => realpathSync.native(path)) : undefined;
 }
 
 export function isFolder(path: string): boolean {
