@@ -44,7 +44,10 @@ export function viewSystem(folders: string[], home: string, env: Env): SystemVie
   const hidden = [...projects, ...NOT_PROGRAMS];
   const prefixes = (paths: string[]): string[] =>
     paths.flatMap((path) => existingPath(path) ?? []).map((path) => `${path}/`);
-  const [inside, outside] = [[...folders.map((path) => `${path}/`), ...prefixes(folders)], prefixes([...hidden, home]).filter((prefix) => prefix !== "//")];
+  const [inside, outside] = [
+    [...folders.map((path) => `${path}/`), ...prefixes(folders)],
+    prefixes([...hidden, home]).filter((prefix) => prefix !== "//"),
+  ];
   const under = (all: string[], path: string): boolean => all.some((prefix) => `${path}/`.startsWith(prefix));
   const isSystem = (path: string): boolean => under(inside, path) && !under(outside, path);
 
@@ -53,7 +56,9 @@ export function viewSystem(folders: string[], home: string, env: Env): SystemVie
   for (const path of pathsIn(env, BUILD_VARIABLES)) finder.path(path);
   // Each call weighs this list, so what is shown anyway is taken out once.
   const toolchains = toolchainPaths(home, env).map((path) => `${path}/`);
-  const whole = [...new Set(finder.needs.whole)].filter((path) => !under(toolchains, path) || !under(toolchains, existingPath(path) ?? path));
+  const whole = [...new Set(finder.needs.whole)].filter(
+    (path) => !under(toolchains, path) || !under(toolchains, existingPath(path) ?? path),
+  );
   return { folders, hidden, needs: { ...finder.needs, whole }, isSystem };
 }
 

@@ -100,14 +100,17 @@ export function findNeeds(home: string, isSystem: (path: string) => boolean): Ne
       // A version manager's shims lead to anything in its folder, and to nothing else.
       const manager = dirname(real);
       const has = (name: string): boolean => existsSync(join(manager, name));
-      if (has("shims") && (has("versions") || has("installs")) && !isTooWide(manager)) return void needs.whole.push(manager, folder);
+      if (has("shims") && (has("versions") || has("installs")) && !isTooWide(manager))
+        return void needs.whole.push(manager, folder);
       if (!isSystem(real)) {
         if (!isTooWide(real)) needs.sifted.push(folder);
         prefixOf(real);
       }
       // Thousands of the system's programs are symlinks, and nearly all stay in it.
       const leaves = (link: string): boolean => !isSystem(resolve(real, linkTarget(link) ?? link));
-      const entries = isSystem(real) ? listFolder(real, (entry) => entry.isSymbolicLink()).filter(leaves) : listFolder(real);
+      const entries = isSystem(real)
+        ? listFolder(real, (entry) => entry.isSymbolicLink()).filter(leaves)
+        : listFolder(real);
       for (const entry of entries) if (isProgram(entry)) program(entry);
     },
     path(path) {
