@@ -48,6 +48,8 @@ export interface Launch {
 export interface Transcript {
   /** Gets each line of stdout. */
   add(line: string): void;
+  /** Gets each line of stderr. */
+  addNotice?(line: string): void;
   /** Whether the last event has come, so that a program that lingers can be ended. */
   isComplete(): boolean;
   /** `runAgain` starts the program once more with other arguments, confined as before, to ask it about the call. */
@@ -108,7 +110,7 @@ export function cliVendor(cli: CliVendor): Vendor {
         );
       const process = await start(args, {
         stdin: dialogue ?? stdin,
-        onLine: (line, stream) => stream === "stdout" && transcript.add(line),
+        onLine: (line, stream) => (stream === "stdout" ? transcript.add(line) : transcript.addNotice?.(line)),
         isDone: transcript.isComplete,
       });
       const result = await transcript.result(process, start);

@@ -69,7 +69,7 @@ export const AGENTS = {
 export type AgentName = keyof typeof AGENTS;
 export const AGENT_NAMES = Object.keys(AGENTS) as AgentName[];
 
-const folderOf = (name: AgentName) => installAgent(AGENTS[name].npm[0], AGENTS[name].npm[1]);
+export const folderOf = (name: AgentName) => installAgent(AGENTS[name].npm[0], AGENTS[name].npm[1]);
 
 /** Call it outside a test, whose time limit a download would pass. */
 export const canInstall = (...names: AgentName[]) => names.every(folderOf);

@@ -63,28 +63,40 @@ export function subscribe(world: World, vendor: keyof typeof LOGINS, hoursLeft =
   });
 }
 
-/** Sends all HTTPS of the world to one server here, which passes a model's requests on to `modelUrl`. */
-export async function playVendorHosts(world: World, modelUrl: string, refresh?: (request: string) => Response) {
-  const { cert, key, authority } = makeCertificate(world);
+/** Plays Anthropic and OpenAI, and passes a model's requests on to `modelUrl`. */
+export function playVendorHosts(world: World, modelUrl: string, refresh?: (request: string) => Response) {
+  return playHosts(world, HOSTS, async (http) => {
+    const { pathname } = new URL(http.url);
+    if (refresh && pathname.endsWith("/oauth/token")) return refresh(await http.text());
+    if (pathname.endsWith("/accounts/check")) return Response.json({ accounts: [WORKSPACE] });
+    // Codex then does without a WebSocket.
+    if (http.headers.has("upgrade")) return new Response(null, { status: 426 });
+    const route = /\/(messages|responses)$/.exec(pathname)?.[1];
+    if (!route) return Response.json({}, { status: 404 });
+    const bytes = await http.bytes();
+    const body = http.headers.get("content-encoding") === "zstd" ? Bun.zstdDecompressSync(bytes) : bytes;
+    const headers = [...http.headers].filter(([name]) => /^(?:authorization|x-api-key)$/.test(name));
+    return fetch(`${modelUrl}/v1/${route}`, { method: "POST", headers, body });
+  });
+}
+
+/** Sends all HTTPS of the world to one server here, which has a certificate for `names`. Gives what it was asked for. */
+export async function playHosts(
+  world: World,
+  names: string[],
+  answer: (http: Request) => Response | Promise<Response>,
+) {
+  const { cert, key, authority } = makeCertificate(world, names);
   const seen: string[] = [];
   const hosts = Bun.serve({
     hostname: "127.0.0.1",
     port: 0,
     idleTimeout: 0,
     tls: { cert, key },
-    async fetch(http) {
+    fetch(http) {
       const { hostname, pathname } = new URL(http.url);
       seen.push(`${hostname}${pathname}`);
-      if (refresh && pathname.endsWith("/oauth/token")) return refresh(await http.text());
-      if (pathname.endsWith("/accounts/check")) return Response.json({ accounts: [WORKSPACE] });
-      // Codex then does without a WebSocket.
-      if (http.headers.has("upgrade")) return new Response(null, { status: 426 });
-      const route = /\/(messages|responses)$/.exec(pathname)?.[1];
-      if (!route) return Response.json({}, { status: 404 });
-      const bytes = await http.bytes();
-      const body = http.headers.get("content-encoding") === "zstd" ? Bun.zstdDecompressSync(bytes) : bytes;
-      const headers = [...http.headers].filter(([name]) => /^(?:authorization|x-api-key)$/.test(name));
-      return fetch(`${modelUrl}/v1/${route}`, { method: "POST", headers, body });
+      return answer(http);
     },
   });
   const proxy = createServer((_, response) => response.writeHead(404).end()).on("connect", (_, client) => {
@@ -101,9 +113,9 @@ export async function playVendorHosts(world: World, modelUrl: string, refresh?: 
   return seen;
 }
 
-function makeCertificate({ dir }: World) {
+function makeCertificate({ dir }: World, hosts: string[]) {
   const create = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1";
-  const names = HOSTS.map((host) => `DNS:${host}`).join(",");
+  const names = hosts.map((host) => `DNS:${host}`).join(",");
   for (const command of [
     `${create} -subj /CN=authority -keyout authority.key -out authority.pem`,
     `${create} -subj /CN=hosts -keyout hosts.key -out hosts.pem -CA authority.pem -CAkey authority.key ` +

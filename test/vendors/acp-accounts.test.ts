@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { AGENT_NAMES, AGENTS } from "../support/acp-agents.ts";
-import { probeVendor } from "../support/vendor-call.ts";
+import { AGENT_NAMES, AGENTS, logIn } from "../support/acp-agents.ts";
+import { callVendor, probeVendor } from "../support/vendor-call.ts";
 import { createWorld, writeFiles } from "../support/world.ts";
 
 const GOOGLE = { ".gemini/oauth_creds.json": { access_token: "a", refresh_token: "r", expiry_date: 1 } };
@@ -77,4 +77,15 @@ test.each([
   Object.assign(world.env, env, { PATH: join(world.dir, "bin") });
   const probe = await probeVendor(world, AGENTS[name].vendor, settings);
   expect(probe.status === "ready" ? probe.payer : `not: ${probe.problem}`).toMatch(expected);
+});
+
+test.each([
+  ["opencode", ".opencode/plugins/own.js"],
+  ["copilot", ".github/hooks/own.json"],
+] as const)("without the sandbox, %s does not start in a tree with %s", async (name, path) => {
+  using world = createWorld({ [path]: "" });
+  writeFiles(world.dir, { [`bin/${name}`]: "#!/bin/sh\n" });
+  world.env.PATH = join(world.dir, "bin");
+  logIn(world, [name], "https://models.invalid");
+  await expect(callVendor(world, AGENTS[name].vendor, { sandbox: false })).rejects.toThrow("--no-sandbox");
 });

@@ -87,6 +87,7 @@ test.each([
   ["auth", /Who are you/, { "session/new": error(-32000, "Who are you?") }],
   ["quota", /quota/, { ending: error(-32603, "Internal error", { details: "You exceeded your current quota." }) }],
   ["rate_limit", /429/, { ending: error(429, "Later.") }],
+  ["quota", /credit/, { steps: [say("Info: Retrying."), say("I will"), say("Error: You are out of credits.")] }],
   ["crash", /status 3.*It broke/, { steps: [...answered, { exit: 3, stderr: "It broke." }] }],
   ["rejected", /version 2/, { initialize: { result: { protocolVersion: 2 } } }],
   ["rejected", /protocol/, { "session/new": { result: {} } }],
@@ -95,6 +96,13 @@ test.each([
   using world = createWorld();
   const { failure } = await call(world, script, { sandbox: false });
   expect(failure).toMatchObject({ kind, message: expect.stringMatching(message) });
+});
+
+test("a call that fails after some work has an unknown cost, not none", async () => {
+  using world = createWorld();
+  const steps = [tool("tool_call", { title: "look", status: "completed" })];
+  const { usage } = await call(world, { steps, ending: error(429, "Later.") }, { sandbox: false });
+  expect(usage?.usd).toBeNull();
 });
 
 test("a setting that cannot be honoured is refused, never ignored", async () => {

@@ -56,9 +56,13 @@ export function startDialogue(
         channel.close();
         const outcome = await session;
         const counts = "ending" in outcome ? outcome.ending.usage : undefined;
-        const usage = { ...(counts ? tokensOf(counts) : progress.tokens), usd: progress.usd };
+        const usage = {
+          ...(counts ? tokensOf(counts) : progress.tokens),
+          usd: progress.usd ?? (progress.hasWorked ? null : undefined),
+        };
         if ("error" in outcome) return { failure: failureOfError(outcome.error, process), usage };
         const { ending, message } = outcome;
+        if (progress.error) return { failure: classifyFailure(progress.error.replace(/\s+/g, " ")), usage };
         // The tokens of several models have no one price.
         const [only, other] = ending.models ?? [model ?? ending.usualModel];
         return { ...resultOfEnding(ending, message), usage, model: other ? undefined : only };
@@ -86,5 +90,6 @@ function failureOfError(error: unknown, process: ConfinedResult): VendorFailure 
   // Agents put the model server's status in the code, and its words in the message or the data.
   const status = error.code >= 400 && error.code < 600 ? ` (status ${error.code})` : "";
   const words = `${error.message}${status} ${error.data === undefined ? "" : JSON.stringify(error.data)}`;
-  return { ...classifyFailure(words.replace(/\s+/g, " "), error.code === AUTH_REQUIRED ? "auth" : "crash"), tail };
+  const otherwise = error.code === AUTH_REQUIRED ? "auth" : /ContextOverflow/.test(words) ? "rejected" : "crash";
+  return { ...classifyFailure(words.replace(/\s+/g, " "), otherwise), tail };
 }

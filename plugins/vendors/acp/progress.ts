@@ -38,6 +38,10 @@ export interface Progress {
   endMessage(): string | undefined;
   tokens?: Tokens;
   usd?: number;
+  /** Where the last piece of text is the notice of an error. */
+  error?: string;
+  /** Whether the model has answered at all, so that a failed call was not free. */
+  hasWorked?: boolean;
 }
 
 export function followProgress(emit: VendorContext["emit"]): Progress {
@@ -55,6 +59,12 @@ export function followProgress(emit: VendorContext["emit"]): Progress {
   const addChunk = ({ content, messageId: id = messageId, _meta }: v.InferOutput<typeof Chunk>): void => {
     if (id !== messageId || _meta?.reset) endMessage();
     messageId = id;
+    // Copilot CLI sends its own notices as pieces of the model's message.
+    if (text === "" && /^(?:Info|Warning): /.test(content.text)) {
+      emit({ type: "text", text: content.text });
+      return;
+    }
+    if (content.text) progress.error = /^Error: /.test(content.text) ? content.text : undefined;
     text = text !== undefined && text.length + content.text.length <= MAX_REPLY_BYTES ? text + content.text : undefined;
     if (_meta?.usage) progress.tokens = addRequest(progress.tokens, _meta.usage);
   };
@@ -63,6 +73,7 @@ export function followProgress(emit: VendorContext["emit"]): Progress {
   const addToolCall = (update: ToolCall): void => {
     const { toolCallId: id, status = "pending" } = update;
     const known = tools.get(id);
+    progress.hasWorked = true;
     const isOver = status === "completed" || status === "failed";
     if (!known && update.sessionUpdate === "tool_call_update" && !update.title) return;
     if (!known || isOver) endMessage();

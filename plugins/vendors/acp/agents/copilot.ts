@@ -3,11 +3,17 @@ import { type Account, type Accounts, accountInEnv, decline, readKeychain, type 
 import { cliVendor, defineVendor, type Env, type ProbeContext } from "larch/plugin";
 import * as v from "valibot";
 import { startDialogue } from "../dialogue.ts";
-import { pickVariables, readJsonSettings, writeJson } from "./settings.ts";
+import { hideFromProgram, pickVariables, readJsonSettings, writeJson } from "./settings.ts";
 
 const TOKEN = "COPILOT_GITHUB_TOKEN";
 const PROVIDER_SECRETS = ["API_KEY", "BEARER_TOKEN", "HEADERS"].map((name) => `COPILOT_PROVIDER_${name}`);
 const KEY_COMMAND = "COPILOT_PROVIDER_API_KEY_COMMAND";
+/** Over the protocol it runs a repository's hooks, even with hooks off and in a folder that it does not trust. */
+const REPOSITORY_SETTINGS = [
+  ...["hooks", "copilot", "extensions", "agents", "mcp.json", "lsp.json"].map((name) => `.github/${name}`),
+  ...["settings.json", "settings.local.json", "agents"].map((name) => `.claude/${name}`),
+  ".mcp.json",
+];
 
 const Config = v.object({
   lastLoggedInUser: v.nullish(v.object({ host: v.string(), login: v.string() })),
@@ -32,21 +38,21 @@ export default defineVendor(
 
     async launch(request, context) {
       const { access, model, effort, web } = request;
-      // Its folder lists no trusted folder, so it loads none of the repository's plugins and servers either.
       await writeJson(join(context.home, "settings.json"), { disableAllHooks: true });
       return {
         args: [
           ...["--acp", "--no-auto-update", "--no-ask-user", "--no-remote", "--no-remote-export"],
           ...["--disable-builtin-mcps", "--disable-client-telemetry"],
           `--secret-env-vars=${[TOKEN, ...PROVIDER_SECRETS].join(",")}`,
-          // Offline it has no such tools, and would say so in its reply.
-          ...(web || context.account.env?.COPILOT_OFFLINE ? [] : ["--excluded-tools=web_fetch,web_search"]),
+          ...(web ? [] : ["--excluded-tools=web_fetch,web_search"]),
           ...(access === "read" ? ["--no-custom-instructions"] : []),
           ...(model ? ["--model", model] : []),
           ...(effort ? ["--reasoning-effort", effort] : []),
         ],
         env: { COPILOT_HOME: context.home, COPILOT_DISABLE_KEYTAR: "1" },
-        ...startDialogue(request, context),
+        hide: hideFromProgram(REPOSITORY_SETTINGS, request.cwd, context.confined),
+        // At GitHub it would put another model in the place of one that the account lacks.
+        ...startDialogue(request, context, context.account.server ? {} : { model }),
       };
     },
   }),

@@ -2,9 +2,11 @@ import { mkdtemp, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { cliVendor, defineVendor } from "larch/plugin";
 import { startDialogue } from "../dialogue.ts";
+import { endingAt } from "./early-end.ts";
 import { accounts, KEYS, VARIABLES } from "./gemini-accounts.ts";
 import { writeJson } from "./settings.ts";
 
+const LOGIN_REFUSED = { kind: "auth", message: "Google did not accept its login. Run `gemini`." } as const;
 const NEVER = ["ask_user", "enter_plan_mode", "activate_skill"];
 const WEB_TOOLS = ["google_web_search", "web_fetch"];
 
@@ -33,6 +35,7 @@ export default defineVendor(
         advanced: { ignoreLocalEnv: true },
         tools: { exclude: [...NEVER, ...(request.web ? [] : WEB_TOOLS)], shell: { enableInteractiveShell: false } },
       });
+      const { transcript, ...input } = startDialogue(request, context);
       return {
         args: ["--acp", ...(request.model ? ["--model", request.model] : [])],
         env: {
@@ -46,7 +49,9 @@ export default defineVendor(
           [account.settings?.selectedType === "vertex-ai" ? "GOOGLE_VERTEX_BASE_URL" : "GOOGLE_GEMINI_BASE_URL"]:
             account.server,
         },
-        ...startDialogue(request, context),
+        ...input,
+        // Where Google refuses its login, it waits for someone to type a code.
+        transcript: endingAt(transcript, (line) => (line.includes("URL to authorize") ? LOGIN_REFUSED : undefined)),
       };
     },
   }),

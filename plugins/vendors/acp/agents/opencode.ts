@@ -1,16 +1,20 @@
 import { mkdir, mkdtemp, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { cliVendor, defineVendor, parseJson, type Transcript } from "larch/plugin";
+import { classifyFailure, cliVendor, defineVendor, parseJson, type Transcript, type VendorFailure } from "larch/plugin";
 import * as v from "valibot";
 import { startDialogue } from "../dialogue.ts";
 import { Count } from "../usage.ts";
+import { endingAt } from "./early-end.ts";
 import { accounts, type Choice } from "./opencode-accounts.ts";
-import { writeJson } from "./settings.ts";
+import { hideFromProgram, writeJson } from "./settings.ts";
 
 const SWITCHES = [
   ...["PURE", "DISABLE_PROJECT_CONFIG", "DISABLE_EXTERNAL_SKILLS", "DISABLE_CLAUDE_CODE", "DISABLE_AUTOUPDATE"],
   ...["DISABLE_MODELS_FETCH", "DISABLE_LSP_DOWNLOAD", "EXPERIMENTAL_DISABLE_FILEWATCHER"],
 ];
+
+/** One of its two loaders runs the plugins that these name, whatever the switches say. */
+const REPOSITORY_SETTINGS = [".opencode", "opencode.json", "opencode.jsonc"];
 
 /** Its commands must not inherit the folders that are meant for it: pnpm would lose its store. */
 const SHELL = `#!/bin/sh
@@ -41,8 +45,10 @@ export default defineVendor(
     async launch(request, context) {
       const { account, home, scratch } = context;
       const { id, provider, catalog } = account.settings as Choice;
+      const hide = hideFromProgram(REPOSITORY_SETTINGS, request.cwd, context.confined);
       const own = await makeFolders(home, scratch);
       const model = request.model?.startsWith(`${id}/`) ? request.model : `${id}/${request.model}`;
+      const name = model.slice(id.length + 1);
       const web = request.web ? "allow" : "deny";
       // The key is in the file, since its shell would inherit a variable.
       await writeJson(join(own, "opencode.json"), {
@@ -50,14 +56,16 @@ export default defineVendor(
         // Without these it would turn to its makers' free models.
         small_model: model,
         enabled_providers: [id],
-        provider: { [id]: provider },
+        // It would put another model in the place of one that it does not know.
+        provider: { [id]: { ...provider, models: { [name]: {}, ...(provider.models as object) } } },
         agent: { title: { disable: true } },
         permission: { webfetch: web, websearch: web, question: "deny", skill: "deny" },
         ...{ share: "disabled", snapshot: false, formatter: false, lsp: false },
       });
       const { transcript, ...input } = startDialogue(request, context, { effort: request.effort });
       return {
-        args: ["acp"],
+        args: ["acp", "--print-logs", "--log-level", "ERROR"],
+        hide,
         env: {
           ...Object.fromEntries(SWITCHES.map((name) => [`OPENCODE_${name}`, "true"])),
           OPENCODE_CONFIG: join(own, "opencode.json"),
@@ -71,7 +79,7 @@ export default defineVendor(
           XDG_STATE_HOME: join(own, "state"),
         },
         ...input,
-        transcript: withWholeUsage(transcript, model.slice(id.length + 1)),
+        transcript: withWholeUsage(endingAt(transcript, spentQuotaIn), name),
       };
     },
   }),
@@ -88,6 +96,12 @@ async function makeFolders(home: string, scratch: string): Promise<string> {
   });
   await writeFile(join(own, "bash"), SHELL, { mode: 0o700 });
   return own;
+}
+
+/** It waits for a spent quota to come back, and says so only in its log. */
+function spentQuotaIn(line: string): VendorFailure | undefined {
+  const failure = classifyFailure(/"stream error".*? error\S*="?(.*?)"?$/.exec(line)?.[1] ?? "");
+  return failure.kind === "quota" ? failure : undefined;
 }
 
 /** Over the protocol it counts only the tokens of its last request. Its database has them all. */

@@ -48,7 +48,7 @@ export default defineVendor(
       // The key is in the file, since its shell would inherit a variable.
       await writeJson(join(home, "settings.json"), {
         security: { auth: { ...auth, baseUrl: account.server }, folderTrust: { enabled: true } },
-        model: { name: request.model, generationConfig: { maxRetries: 1, ...(generationConfig as object) } },
+        model: { name: request.model, generationConfig: { ...(generationConfig as object), maxRetries: 0 } },
         general: { enableAutoUpdate: false },
         privacy: { usageStatisticsEnabled: false },
         disableAllHooks: true,

@@ -1,4 +1,6 @@
 // What the known agents share in reading the user's settings, and in writing a call's own.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { readProgramSettings, type Unready } from "larch/internal";
 import type { Env, VendorSettings } from "larch/plugin";
@@ -28,6 +30,13 @@ export async function withEnvFile(env: Env, path: string): Promise<Env> {
     v.object({ set: Variables }),
   );
   return { ...files[0]?.set, ...env };
+}
+
+/** For the repository's files whose commands a program runs in spite of its switches. Only the sandbox can hide them. */
+export function hideFromProgram(names: string[], cwd: string, confined: boolean | undefined): string[] {
+  const found = names.filter((name) => existsSync(join(cwd, name)));
+  if (confined !== false || found.length === 0) return found.map((name) => join(cwd, name));
+  throw new Error(`It would run what the repository has in ${found.join(", ")}. Leave out --no-sandbox.`);
 }
 
 export function pickVariables(env: Env, names: string[]): Env {
