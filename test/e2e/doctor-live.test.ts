@@ -19,7 +19,7 @@ test("doctor --live says its cost, and then has each real program edit, run and 
 
   expect(result).toMatchObject({ exit: 0, outcome: "healthy", usage: { calls: 2, output_tokens: 6 * TOKENS.output } });
   expect(liveChecks(result)).toMatchObject({ "claude live": { status: "ok" }, "codex live": { status: "ok" } });
-  expect(result.stderr).toMatch(/codex: about 50,000 tokens at most, or \$0\.28 .*OPENAI_API_KEY/);
+  expect(result.stderr).toMatch(/codex: about 50,000 tokens, or \$0\.28 .*OPENAI_API_KEY/);
   expect(JSON.stringify(requests)).not.toContain(world.repo);
   expect(readdirSync(world.larchHome).filter((name) => name.startsWith("doctor"))).toEqual([]);
 });

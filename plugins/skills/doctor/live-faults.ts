@@ -13,11 +13,13 @@ const UNREACHABLE = /connect|cannot reach|network|certificate|sending request|di
 
 /** `reached` is the step that the call had come to, if its model had begun to answer. */
 export function explainFailure(
-  { kind, message: detail }: VendorFailure,
+  { kind, message }: VendorFailure,
   refusals: Refusal[],
   { name, probe }: Member,
   reached?: Step,
 ): Fault {
+  // The watchdog's words would name a setting, which is not the limit here.
+  const detail = kind === "timeout" ? "It did not finish in time." : message;
   const table = `[vendors.${name}]`;
   const payer = probe.status === "ready" ? probe.payer : "";
   const refused = grantFor(refusals.filter((refusal) => refusal.kind === "network"));

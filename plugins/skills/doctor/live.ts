@@ -62,7 +62,7 @@ function forecast({ probe, settings }: Member, prices: Parameters<typeof priceCa
   const { payer = "", model = settings.model } = probe.status === "ready" ? probe : {};
   if (payer.startsWith("nobody")) return `no cost, as it is paid by ${payer}.`;
   const usd = priceCall(model, ESTIMATE, prices) ?? worstCasePrice(ESTIMATE);
-  return `about 50,000 tokens at most, or ${renderCost({ usd, known_usd: usd })} at list prices, paid by ${payer}.`;
+  return `about 50,000 tokens, or ${renderCost({ usd, known_usd: usd })} at list prices, paid by ${payer}.`;
 }
 
 async function call(host: Host, member: Member, spent: CallUsage[]): Promise<Check & Partial<Pick<Fault, "step">>> {
