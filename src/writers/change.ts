@@ -5,6 +5,7 @@ import { excerpt, printable } from "../base/text.ts";
 import { changedPaths } from "../git/ancestry.ts";
 import type { CommitProblem } from "../git/types.ts";
 import { readGuidelines } from "../memory/guidelines.ts";
+import { filesNamedIn } from "../memory/read.ts";
 import { renderPrompt, untrusted } from "../safety/prompt.ts";
 import { ignoredSources } from "./ignored.ts";
 import { type Commit, commitWithDecisions, joinReplies } from "./message.ts";
@@ -113,7 +114,9 @@ async function brief(
   const [repository, config, memory] = await Promise.all([run.repository(), run.config(), run.memory()]);
   const files = await changedPaths(repository, tree.base, tree.checkpoint);
   const [guidelines, recalled] = await Promise.all([
-    readGuidelines(repository, tree.base),
+    repository
+      .listFiles(tree.base)
+      .then((all) => readGuidelines(repository, tree.base, [...files, ...filesNamedIn(prompt, all)])),
     memory.recall({ at: tree.head, files, text: prompt }),
   ]);
   const globs = [...config.repository.protected, ...frozen].map((glob) => JSON.stringify(glob));

@@ -2,6 +2,7 @@ import {
   type Dossier,
   emptyDossier,
   inheritDossier,
+  planFiles,
   readMarkdown,
   rejectedInPlan,
   reportEvidence,
@@ -16,6 +17,7 @@ import coderPrompt from "./prompts/coder.md" with { type: "text" };
 import earlierPrompt from "./prompts/earlier.md" with { type: "text" };
 import flowPrompt from "./prompts/flow.md" with { type: "text" };
 import leftOutPrompt from "./prompts/left-out.md" with { type: "text" };
+import planPrompt from "./prompts/plan.md" with { type: "text" };
 import { withholdSecurity } from "./security.ts";
 import type { Account, Built, Task } from "./types.ts";
 
@@ -72,6 +74,8 @@ async function make(run: Run, job: Job): Promise<Account> {
 
 async function code(run: Run, tree: Tree, task: Task): Promise<WriterReply> {
   const rejected = rejectedInPlan(task.plan ?? task.text);
+  const isPlan = task.plan !== undefined || rejected.length > 0 || planFiles(task.text).length > 0;
+  const job = renderPrompt(coderPrompt, { task: untrusted("task", task.text) });
   const earlier =
     task.earlier === undefined ? "" : renderPrompt(earlierPrompt, { earlier: untrusted("earlier task", task.earlier) });
   const { reply } = await run.change("code", {
@@ -79,8 +83,7 @@ async function code(run: Run, tree: Tree, task: Task): Promise<WriterReply> {
     tree,
     vendor: task.coder,
     required: true,
-    prompt:
-      renderPrompt(coderPrompt, { task: untrusted("task", task.text) }) + earlier + (task.drawFlow ? flowPrompt : ""),
+    prompt: job + (isPlan ? planPrompt : "") + earlier + (task.drawFlow ? flowPrompt : ""),
     decisions: rejected.length > 0 ? [{ intent: task.title, rejected }] : [],
     incomplete(paths) {
       const missing = leftOut(task.plan ?? task.text, paths);
