@@ -45,7 +45,8 @@ export function createGit(cwd: string, env: Env): Git {
       cwd,
       env: { ...inherited, LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0", ...options.env },
       keepBytes: maxBytes,
-      tethered: !BRIEF.has(subcommand(args) ?? "") && "gently",
+      tethered: !BRIEF.has(subcommand(args) ?? ""),
+      gently: true,
     });
     if (result.truncated) throw tooLarge(`The output of git ${subcommand(args)}`, maxBytes);
     return result;

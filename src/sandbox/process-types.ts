@@ -20,8 +20,10 @@ export interface ProcessSpec {
   isDone?(stdout: () => string): boolean;
   /** How much of the end of each stream the result keeps: 1 MiB by default. */
   keepBytes?: number;
-  /** Ends it and its children when larch ends, even by SIGKILL. `gently` gives it a second to remove its lock files. */
-  tethered?: boolean | "gently";
+  /** Ends it and its children when larch ends, even by SIGKILL. */
+  tethered?: boolean;
+  /** With `tethered`: it is asked to stop first, and has a second to remove its lock files. */
+  gently?: boolean;
 }
 
 export interface ProcessResult {

@@ -71,7 +71,7 @@ function start(spec: ProcessSpec): Bun.Subprocess<Bun.Spawn.Writable, "pipe", "p
     // Detached, the child leads a process group of its own, which can be ended as a whole.
     const options = { cwd, env, detached: true };
     if (!tethered) return Bun.spawn(argv, { ...options, stdio: [input, "pipe", "pipe"] });
-    return Bun.spawn(["/bin/sh", "-c", tethered === "gently" ? GENTLE_WATCHDOG : WATCHDOG, "larch", ...argv], {
+    return Bun.spawn(["/bin/sh", "-c", spec.gently ? GENTLE_WATCHDOG : WATCHDOG, "larch", ...argv], {
       ...options,
       stdio: [input, "pipe", "pipe", "pipe"],
     });
