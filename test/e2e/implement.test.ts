@@ -49,7 +49,7 @@ test("a task is set up, written, repaired, reviewed and fixed on a branch, and t
   expect(world.git("show", `${result.branch}:src/app.js`)).toBe("export const a = 4;");
   expect(checkout()).toEqual(before);
   expect(result.stderr).toContain("without your uncommitted changes to notes.txt and 1 more.");
-  expect(result.stderr.indexOf("is paid by")).toBeLessThan(result.stderr.indexOf("started"));
+  expect(result.stderr).not.toContain("is paid by");
 });
 
 test("the coder is sent back once for the plan's files that it left out", async () => {
