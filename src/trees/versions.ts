@@ -12,7 +12,11 @@ const VERSION_FILES = words(
   ".python-version .nvmrc .node-version .ruby-version .go-version .java-version .bun-version .sdkmanrc",
   "rust-toolchain rust-toolchain.toml",
 );
-const MISE_FILES = words("mise.local.toml .mise.local.toml mise.toml .mise.toml .config/mise.toml");
+const MISE_LOCAL_FILES = words("mise.local.toml .mise.local.toml");
+/** In one folder, the first wins. */
+const MISE_FILES = [...MISE_LOCAL_FILES, ...words("mise.toml .mise.toml .config/mise.toml .config/mise/config.toml")];
+/** asdf's names for the same tools. */
+const MISE_NAMES: Record<string, string> = { nodejs: "node", golang: "go" };
 const CHOOSING_VARIABLE = /^(?:(?:ASDF|MISE)_\w+_VERSION|(?:NOD|GO|J)ENV_(?:VERSION|ROOT)|UV_PYTHON|MISE_ENV)$/;
 const MAX_FILE_BYTES = 64 * 1024;
 
@@ -50,8 +54,17 @@ export function findPins(checkout: string, home: string, env: Env): Pins {
     read(env.MISE_GLOBAL_CONFIG_FILE ?? join(config, "mise", "config.toml")),
     ...listFolder(join(config, "mise", "conf.d")).map((file) => read(file)),
   ];
-  const miseLocal = folders.flatMap((folder) =>
-    MISE_FILES.map((name) => read(join(folder, name), folder === checkout)),
+  const miseAlong = folders.flatMap((folder) => {
+    const [own, ...texts] = [".tool-versions", ...MISE_FILES].map((name) =>
+      read(join(folder, name), folder === checkout),
+    );
+    return [...texts, asMiseFile(own ?? "")];
+  });
+  const usesMise = Bun.which("mise", { PATH: env.PATH }) !== null || miseGlobal.some(Boolean);
+  // These beat the committed file, which nothing above the tree does.
+  const miseLocal = [...toolsOf(MISE_LOCAL_FILES.map((name) => read(join(checkout, name), true)))].flatMap(
+    ([tool, versions]) =>
+      /^[\w-]+$/.test(tool) ? [[`MISE_${tool.toUpperCase().replaceAll("-", "_")}_VERSION`, versions.join(" ")]] : [],
   );
   const { overrides = {} } =
     parseToml(RustupSettings, read(join(env.RUSTUP_HOME ?? join(home, ".rustup"), "settings.toml"))) ?? {};
@@ -62,7 +75,7 @@ export function findPins(checkout: string, home: string, env: Env): Pins {
     above: present({
       ...Object.fromEntries(VERSION_FILES.map((name) => [name, along(name)[0]])),
       ".tool-versions": joinToolVersions(along(".tool-versions")),
-      "mise.toml": miseTools(miseLocal),
+      "mise.toml": usesMise ? miseTools(miseAlong) : undefined,
     }),
     home: present({
       ".asdfrc": /^legacy_version_file\s*=.*/m.exec(read(env.ASDF_CONFIG_FILE ?? join(home, ".asdfrc")))?.[0],
@@ -72,6 +85,7 @@ export function findPins(checkout: string, home: string, env: Env): Pins {
         read(join(checkout, ".python-version"), true) || read(join(config, "uv", ".python-version")),
     }),
     env: present({
+      ...Object.fromEntries(miseLocal),
       ...Object.fromEntries(Object.entries(env).filter(([name]) => CHOOSING_VARIABLE.test(name))),
       RUSTUP_TOOLCHAIN: env.RUSTUP_TOOLCHAIN ?? overrides[rustFolder],
       // mise trusts by path, and the tree has another than the checkout.
@@ -87,13 +101,32 @@ function joinToolVersions(texts: string[]): string {
   return [...byTool.values()].map(([line]) => `${line}\n`).join("");
 }
 
+function asMiseFile(toolVersions: string): string {
+  const lines = joinToolVersions([toolVersions])
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => line.split(/\s+/));
+  return `[tools]\n${lines.map(([tool = "", ...versions]) => renderTool([tool, versions])).join("")}`;
+}
+
+function renderTool([tool, versions]: [string, string[]]): string {
+  return `${JSON.stringify(tool)} = ${JSON.stringify(versions)}\n`;
+}
+
+/** The first text wins. */
+function toolsOf(texts: string[]): Map<string, string[]> {
+  const entries = texts.toReversed().flatMap((text) => Object.entries(parseToml(MiseFile, text)?.tools ?? {}));
+  return new Map(
+    entries.flatMap(([tool, value]): [string, string[]][] => {
+      const versions = v.safeParse(v.array(Version), [value].flat());
+      return versions.success ? [[MISE_NAMES[tool] ?? tool, versions.output]] : [];
+    }),
+  );
+}
+
 function miseTools(texts: string[]): string {
-  const files = texts.flatMap((text) => parseToml(MiseFile, text) ?? []).reverse();
-  const tools = new Map(files.flatMap(({ tools }) => Object.entries(tools)));
-  const lines = [...tools].flatMap(([tool, value]) => {
-    const versions = v.safeParse(v.array(Version), [value].flat());
-    return versions.success ? `${JSON.stringify(tool)} = ${JSON.stringify(versions.output)}\n` : [];
-  });
+  const files = texts.flatMap((text) => parseToml(MiseFile, text) ?? []);
+  const lines = [...toolsOf(texts)].map(renderTool);
   const idiomatic = files.flatMap(({ settings }) => settings.idiomatic_version_file_enable_tools ?? []);
   const settings =
     idiomatic.length > 0 ? `[settings]\nidiomatic_version_file_enable_tools = ${JSON.stringify(idiomatic)}\n` : "";

@@ -134,14 +134,18 @@ test("of a version manager's settings only the versions are taken, and no symlin
       '[env]\nTOKEN = "made-up"\n[tools]\nnode = "22"\n"npm:x" = { version = "1", key = "made-up" }',
     ".rustup/settings.toml": `[overrides]\n"${repo}" = "nightly"`,
     ".tool-versions": "nodejs 20\r\nruby 3 # made-up\r\n",
-    "repo/.tool-versions": "nodejs 22",
+    "repo/.tool-versions": "nodejs 24",
+    "repo/mise.local.toml": '[tools]\nruby = "4"',
     secret: "made-up",
   });
   symlinkSync("../secret", join(repo, ".nvmrc"));
   expect(findPins(repo, home, {})).toEqual({
-    above: { ".tool-versions": "nodejs 22\nruby 3\n" },
+    above: {
+      ".tool-versions": "nodejs 24\nruby 3\n",
+      "mise.toml": '[tools]\n"node" = ["24"]\n"ruby" = ["4"]\n"npm:x" = ["1"]\n',
+    },
     home: { ".config/mise/config.toml": '[tools]\n"node" = ["22"]\n"npm:x" = ["1"]\n' },
-    env: { RUSTUP_TOOLCHAIN: "nightly" },
+    env: { RUSTUP_TOOLCHAIN: "nightly", MISE_RUBY_VERSION: "4" },
   });
   expect(findPins(repo, home, { MISE_TRUSTED_CONFIG_PATHS: home }).env.MISE_TRUSTED_CONFIG_PATHS).toBe("/");
 });
