@@ -28,7 +28,7 @@ test("one fault is one finding, with every author and place; the gravest leads a
       const first = [finding({ severity: "minor" }), finding({ title: "Odd name", quote: "tidy", body: "NIT BODY" })];
       const second = [finding({ title: "Its user overflows", file: "use.js", quote: "use(a)", focus: "security" })];
       if (role === "reviewer") return { reply: { findings: vendor === "one" ? first : second } };
-      const { id } = entriesOf(prompt).find(({ title }) => title === "The value is wrong");
+      const id = entriesOf(prompt).find(({ title }) => title === "The value is wrong")?.id;
       return voting(prompt, (title) =>
         title === "Odd name"
           ? { severity: "nit" }
@@ -55,6 +55,9 @@ test("one fault is one finding, with every author and place; the gravest leads a
   ]);
   expect(text.stdout).toMatch(/Its user overflows.*Also at src\/app\.js:1.*F2 nit: Odd name \(src\/app\.js:2\)/s);
   expect(text.stdout).not.toContain("NIT BODY");
+
+  await world.json(["dismiss", result.run, result.findings[0].id, "It is meant."]);
+  expect((await world.json(["review"])).findings).toMatchObject([{ title: "Odd name" }]);
 });
 
 test("a lone voter's no to a major gets a second opinion, a tie a third, and missing votes go back", async () => {

@@ -2,6 +2,7 @@ import { checkDecisionText, createDecision, DECISION_LIMITS } from "larch/intern
 import {
   defineCommand,
   excerpt,
+  type Finding,
   type Host,
   type JudgedFinding,
   LarchError,
@@ -29,31 +30,38 @@ export default defineCommand({
       throw new LarchError("OTHER_REPOSITORY", `The run ${record.id} belongs to another repository.`, hint);
     }
     const finding = await findingOf(host, record, args.finding);
-    const intent = `Dismissed the finding "${excerpt(finding.title, TITLE_CHARACTERS)}": ${args.reason}`;
-    const decision = createDecision({
-      intent,
-      summary: intent.length > DECISION_LIMITS.characters ? args.reason : "",
-      files: [finding.file],
-      confidence: "high",
-      dismissed: finding,
-    });
+    // One for each report that the panel joined, or the fault would come back in the others' words.
+    const decision = dismissalFor(finding, args.reason);
+    const decisions = [decision, ...(finding.also ?? []).map((other) => dismissalFor(other, args.reason))];
 
     // The private copy holds on each branch of this clone. The note is for `why`, for prompts and for other clones.
-    await memory.keepPrivate(decision);
+    for (const one of decisions) await memory.keepPrivate(one);
     let noted = false;
     for (const commit of publishable([finding]).length > 0 ? await commitsToNote(repository, record) : []) {
-      if (await memory.note(commit, [decision])) noted = true;
+      if (await memory.note(commit, decisions)) noted = true;
     }
+    const undoing = [...new Set(decisions.map(({ id }) => `--supersedes ${id}`))].join(" ");
     const message = `Dismissed ${finding.id}, "${excerpt(finding.title, 80)}", as decision ${decision.id}.`;
     const next = record.state === "stalled" ? `To go on: larch resume ${record.id}. ` : "";
     return {
       outcome: "dismissed",
       message: noted ? message : `${message} It stays in this clone, and is never pushed.`,
-      hint: `${next}To undo it: larch decide "REASON" --supersedes ${decision.id}`,
+      hint: `${next}To undo it: larch decide "REASON" ${undoing}`,
       decision,
     };
   },
 });
+
+function dismissalFor(finding: Finding, reason: string): ReturnType<typeof createDecision> {
+  const intent = `Dismissed the finding "${excerpt(finding.title, TITLE_CHARACTERS)}": ${reason}`;
+  return createDecision({
+    intent,
+    summary: intent.length > DECISION_LIMITS.characters ? reason : "",
+    files: [finding.file],
+    confidence: "high",
+    dismissed: finding,
+  });
+}
 
 /** HEAD, and the tip of the run's own branch, from where the note reaches its later agents and follows its merge. */
 async function commitsToNote(repository: Repository, { envelope }: RunRecord): Promise<string[]> {

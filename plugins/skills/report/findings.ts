@@ -23,11 +23,14 @@ function renderFinding(finding: PanelRound["findings"][number]): Html {
     ({ voter, vendor, vote, severity, reason }) => html`<tr><td class="${vote === "yes" ? "good" : "bad"}">${vote}</td>
 <td>${voter} <span class="muted">${vendor}</span></td><td>${severity}</td><td class="prose">${mask(reason)}</td></tr>`,
   );
+  const others = (finding.also ?? []).map(
+    (other) => html`<p class="muted">Also at <code>${mask(other.file)}:${other.line}</code>: ${mask(other.title)}</p>`,
+  );
   return html`<details class="card finding" ${verdict === "accepted" && "open"}>
 <summary><span class="badge ${TONES[verdict]}">${votes.length > 0 ? `${verdict} ${yes}/${votes.length}` : "no vote"}</span>
 ${state && state !== "declined" && html`<span class="badge ${state === "fixed" ? "good" : "warn"}">${state}</span>`}
 <b>${id} ${mask(title)}</b> <span class="muted">${severity} · ${focus}${scope === "out" && " · out of scope"}</span></summary>
 <p class="muted"><code>${mask(file)}:${line}</code> · raised by ${raisedBy}</p>
-<pre class="quote">${mask(quote)}</pre><p class="prose">${mask(body)}</p>
+<pre class="quote">${mask(quote)}</pre><p class="prose">${mask(body)}</p>${others}
 <table class="votes" aria-label="Votes">${rows}</table></details>`;
 }
