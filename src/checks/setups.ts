@@ -1,0 +1,144 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import pLimit, { type LimitFunction } from "p-limit";
+import type { Tree } from "../api/index.ts";
+import { hasCode, messageOf } from "../base/errors.ts";
+import { copyIgnoredFiles } from "../trees/copy.ts";
+import type { TreeFolder } from "../trees/tree-folder.ts";
+import { attachLayer, viewOf } from "../trees/warm/attach.ts";
+import { changesBetween, entriesBeyond, listCommit, overlapping } from "../trees/warm/files.ts";
+import { editsInputs } from "../trees/warm/inputs.ts";
+import { readBuilt } from "../trees/warm/layers.ts";
+import { bareInstall, type Install, readInstall, shedInstall, sweepTree, type View } from "../trees/warm/view.ts";
+import { writeInstall } from "../trees/warm/view.ts";
+import type { CacheParts, WarmCache } from "./warm-cache.ts";
+
+/** Gives trees their dependencies, from the warm cache where it can. */
+export interface Setups {
+  /** From now on the tree gets its `setup` before anything runs in it. */
+  needSetup(tree: Tree): void;
+  /** Brings the files up to date, and runs `setup` where this machine has yet to, or a manifest has changed. */
+  prepare(key: string, tree: Tree): Promise<void>;
+  /** The same for a tree that only checks use. It also loses all that earlier checks left, except builds. */
+  prepareClean(key: string, tree: Tree): Promise<void>;
+  /** Where readers may get a throwaway view of the tree with its dependencies. It neither installs nor waits. */
+  playground(tree: Tree): Promise<string | undefined>;
+}
+
+export function openSetups({ session, trees, commandsAt, runSetup }: CacheParts, cache: WarmCache): Setups {
+  const { host } = session;
+  const turns = new Map<string, LimitFunction>();
+  /** By tree, the checkpoint that its install was last found good for. */
+  const settled = new Map<string, string>();
+
+  const isOutdated = async (tree: Tree, commit: string, reads: string[] = []): Promise<boolean> =>
+    editsInputs(await changesBetween(await host.repository(), commit, tree.checkpoint), reads) &&
+    (await commandsAt(tree.checkpoint)).setup !== undefined;
+
+  /** Runs `setup` in the tree itself, and gives what is new there. */
+  const runOwn = async (key: string, { tree }: TreeFolder, setup: string): Promise<string[]> => {
+    const known = await listCommit(await host.repository(), tree.checkpoint);
+    const before = new Set(entriesBeyond(tree.path, known));
+    await runSetup(key, tree, setup);
+    return entriesBeyond(tree.path, known).filter((path) => !before.has(path) || /node_modules$|\.venv$/.test(path));
+  };
+
+  const install = async (key: string, folder: TreeFolder, isClean: boolean): Promise<Install> => {
+    const { tree } = folder;
+    const began = Date.now();
+    const [repository, config, workspace] = await Promise.all([host.repository(), host.config(), folder.sync()]);
+    const copied = await copyIgnoredFiles(repository, tree, config.sandbox.copy);
+    const own = await cache.layerFor(key, tree.base);
+    const reads = own?.inputs?.files ?? [];
+    const isChanged = await isOutdated(tree, tree.base, isClean ? reads : []);
+    const { setup, builds = [] } = await commandsAt(isChanged ? tree.checkpoint : tree.base);
+    const layer = own ?? (await cache.donorFor(tree.base));
+    const overlays = layer !== undefined && (await cache.mode()) === "overlay";
+    const whole = own !== undefined && !isChanged && (overlays || own.portable);
+    const view = layer && (await attachLayer(repository, folder, { layer, whole, overlays }));
+    const made = whole ? own.made : [];
+    const result = { ...bareInstall(tree.checkpoint), reads, copied, builds, view, [view ? "shared" : "own"]: made };
+
+    if (setup && !whole) {
+      using _ = folder.showOver(view);
+      result.own = await runOwn(key, folder, setup);
+    } else if (setup && own && own.began < session.record.createdAt) {
+      session.once("info", `Setup is warm: ${setup}`);
+      session.log({ type: "program_end", key, kind: "setup", command: setup, passed: true, ms: Date.now() - began, warm: true });
+    }
+    const ignored = [...copied, ...made, ...builds];
+    if (setup || ignored.length > 0) await workspace.ignoreUntracked(ignored);
+    return result;
+  };
+
+  /** An agent's tree keeps what it has. Where `setup` fails there, the checks say so, and the repairer needs the tree. */
+  const installAgain = async (key: string, folder: TreeFolder, old: Install): Promise<Install> => {
+    const workspace = await folder.sync();
+    const { setup = "" } = await commandsAt(folder.tree.checkpoint);
+    const made = await runOwn(key, folder, setup).catch((error) => {
+      if (!hasCode(error, "SETUP_FAILED")) throw error;
+      session.warn(`With the change's manifests: ${messageOf(error)}`);
+      return [];
+    });
+    await workspace.ignoreUntracked();
+    return { ...old, commit: folder.tree.checkpoint, own: [...new Set([...old.own, ...made])] };
+  };
+
+  const canShow = async (view?: View): Promise<boolean> =>
+    view === undefined || ((await cache.mode()) === "overlay" && (await cache.hold(view.at)));
+
+  const setUp = async (key: string, folder: TreeFolder, isClean: boolean): Promise<void> => {
+    const { tree } = folder;
+    const [repository, old] = [await host.repository(), readInstall(folder)];
+    if (old && !isClean && settled.get(tree.name) === tree.checkpoint) return;
+    await folder.sync();
+    const isStale = old !== undefined && (await isOutdated(tree, old.commit, isClean ? old.reads : []));
+    const kept = old && (await canShow(old.view)) && !(isStale && isClean) ? old : undefined;
+    if (!kept) await shedInstall(repository, folder, !old?.view);
+    if (isClean) {
+      const stays = overlapping(kept ? [...kept.own, ...kept.copied, ...kept.builds] : []);
+      await sweepTree(repository, folder, (path) => !stays(path));
+    }
+    if (!kept) await writeInstall(folder, await install(key, folder, isClean));
+    else if (isStale) await writeInstall(folder, await installAgain(key, folder, kept));
+    settled.set(tree.name, tree.checkpoint);
+  };
+
+  const prepare = async (key: string, tree: Tree, isClean: boolean): Promise<void> => {
+    const folder = trees.folderOf(tree);
+    await turns.get(tree.name)?.(() => setUp(key, folder, isClean));
+    await folder.sync();
+  };
+  const needSetup = ({ name }: Tree): void => void turns.getOrInsertComputed(name, () => pLimit(1));
+
+  const findPlayground = async (folder: TreeFolder): Promise<View | undefined> => {
+    const own = readInstall(folder);
+    if (own?.view) return (await canShow(own.view)) ? own.view : undefined;
+    const layer = own ? undefined : await cache.nearLayer(folder.tree.checkpoint);
+    if (layer) {
+      // What was built after the tree's files were written would pass for newer than they are.
+      const built = readBuilt(layer.dir);
+      return viewOf(layer, true, built && built.at < session.record.createdAt ? built : undefined);
+    }
+    if (!own && (await commandsAt(folder.tree.checkpoint)).setup) return undefined;
+    const at = join(folder.dir, "playground");
+    for (const name of ["tree", "cache"]) mkdirSync(join(at, name), { recursive: true });
+    return { at, tree: [], cache: [] };
+  };
+
+  return {
+    needSetup,
+    prepare: (key, tree) => prepare(key, tree, false),
+    prepareClean(key, tree) {
+      needSetup(tree);
+      return prepare(key, tree, true);
+    },
+    async playground(tree) {
+      if ((await cache.mode()) !== "overlay") return undefined;
+      const folder = trees.folderOf(tree);
+      await folder.sync();
+      folder.playground = await findPlayground(folder);
+      return folder.playground && join(folder.playground.at, "tree");
+    },
+  };
+}
