@@ -35,12 +35,11 @@ export function openSetups({ session, trees, commandsAt, runSetup }: CacheParts,
     editsInputs(await changesBetween(await host.repository(), commit, tree.checkpoint), reads) &&
     (await commandsAt(tree.checkpoint)).setup !== undefined;
 
-  /** Runs `setup` in the tree itself, and gives what is new there. */
-  const runOwn = async (key: string, { tree }: TreeFolder, setup: string): Promise<string[]> => {
-    const known = await listCommit(await host.repository(), tree.checkpoint);
-    const before = new Set(entriesBeyond(tree.path, known));
+  /** Runs `setup` in the tree itself, and gives what then lies there beside the commit's files. */
+  const runOwn = async (key: string, { tree }: TreeFolder, setup: string, copied: string[]): Promise<string[]> => {
     await runSetup(key, tree, setup);
-    return entriesBeyond(tree.path, known).filter((path) => !before.has(path) || /node_modules$|\.venv$/.test(path));
+    const entries = entriesBeyond(tree.path, await listCommit(await host.repository(), tree.checkpoint));
+    return entries.filter((path) => !copied.includes(path));
   };
 
   const install = async (key: string, folder: TreeFolder, isClean: boolean): Promise<Install> => {
@@ -57,14 +56,16 @@ export function openSetups({ session, trees, commandsAt, runSetup }: CacheParts,
     const whole = own !== undefined && !isChanged && (overlays || own.portable);
     const view = layer && (await attachLayer(repository, folder, { layer, whole, overlays }));
     const made = whole ? own.made : [];
-    const result = { ...bareInstall(tree.checkpoint), reads, copied, builds, view, [view ? "shared" : "own"]: made };
+    const result = { ...bareInstall(tree.checkpoint), reads, copied, builds, view };
+    result[view ? "shared" : "own"] = made;
 
     if (setup && !whole) {
-      using _ = folder.showOver(view);
-      result.own = await runOwn(key, folder, setup);
-    } else if (setup && own && own.began < session.record.createdAt) {
+      await writeInstall(folder, { ...result, ready: false });
+      result.own = await runOwn(key, folder, setup, copied);
+    } else if (setup && own && !cache.wasFilledNow(own)) {
       session.once("info", `Setup is warm: ${setup}`);
-      session.log({ type: "program_end", key, kind: "setup", command: setup, passed: true, ms: Date.now() - began, warm: true });
+      const ms = Date.now() - began;
+      session.log({ type: "program_end", key, kind: "setup", command: setup, passed: true, ms, warm: true });
     }
     const ignored = [...copied, ...made, ...builds];
     if (setup || ignored.length > 0) await workspace.ignoreUntracked(ignored);
@@ -75,7 +76,7 @@ export function openSetups({ session, trees, commandsAt, runSetup }: CacheParts,
   const installAgain = async (key: string, folder: TreeFolder, old: Install): Promise<Install> => {
     const workspace = await folder.sync();
     const { setup = "" } = await commandsAt(folder.tree.checkpoint);
-    const made = await runOwn(key, folder, setup).catch((error) => {
+    const made = await runOwn(key, folder, setup, old.copied).catch((error) => {
       if (!hasCode(error, "SETUP_FAILED")) throw error;
       session.warn(`With the change's manifests: ${messageOf(error)}`);
       return [];
@@ -90,10 +91,10 @@ export function openSetups({ session, trees, commandsAt, runSetup }: CacheParts,
   const setUp = async (key: string, folder: TreeFolder, isClean: boolean): Promise<void> => {
     const { tree } = folder;
     const [repository, old] = [await host.repository(), readInstall(folder)];
-    if (old && !isClean && settled.get(tree.name) === tree.checkpoint) return;
+    if (old?.ready && !isClean && settled.get(tree.name) === tree.checkpoint) return;
     await folder.sync();
     const isStale = old !== undefined && (await isOutdated(tree, old.commit, isClean ? old.reads : []));
-    const kept = old && (await canShow(old.view)) && !(isStale && isClean) ? old : undefined;
+    const kept = old?.ready && (await canShow(old.view)) && !(isStale && isClean) ? old : undefined;
     if (!kept) await shedInstall(repository, folder, !old?.view);
     if (isClean) {
       const stays = overlapping(kept ? [...kept.own, ...kept.copied, ...kept.builds] : []);
@@ -113,6 +114,7 @@ export function openSetups({ session, trees, commandsAt, runSetup }: CacheParts,
 
   const findPlayground = async (folder: TreeFolder): Promise<View | undefined> => {
     const own = readInstall(folder);
+    if (own && !own.ready) return undefined;
     if (own?.view) return (await canShow(own.view)) ? own.view : undefined;
     const layer = own ? undefined : await cache.nearLayer(folder.tree.checkpoint);
     if (layer) {
@@ -137,8 +139,9 @@ export function openSetups({ session, trees, commandsAt, runSetup }: CacheParts,
       if ((await cache.mode()) !== "overlay") return undefined;
       const folder = trees.folderOf(tree);
       await folder.sync();
-      folder.playground = await findPlayground(folder);
-      return folder.playground && join(folder.playground.at, "tree");
+      const view = await findPlayground(folder);
+      trees.offerPlayground(tree, view);
+      return view && join(view.at, "tree");
     },
   };
 }

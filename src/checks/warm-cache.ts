@@ -27,6 +27,7 @@ export interface WarmCache {
   nearLayer(commit: string): Promise<Layer | undefined>;
   /** The newest layer whose package caches can serve this commit's own `setup`. */
   donorFor(commit: string): Promise<Layer | undefined>;
+  wasFilledNow(layer: Layer): boolean;
   hold(dir: string): Promise<boolean>;
   /** Whether the commit is on the base branch, so that what it makes may be kept for other runs. */
   isTrusted(commit: string): Promise<boolean>;
@@ -51,6 +52,7 @@ export function openWarmCache({ session, trees, commandsAt, runSetup }: CachePar
   const layers = new Map<string, Promise<Layer | undefined>>();
   const trusted = new Map<string, Promise<string | undefined>>();
   const recipes = new Map<string, Promise<Recipe>>();
+  const filled = new Set<string>();
   const root = (): string => realPath(warmDir(host.dirs));
 
   const mode = lazy(async () => {
@@ -109,6 +111,7 @@ export function openWarmCache({ session, trees, commandsAt, runSetup }: CachePar
       const copies = (await mode()) === "copy";
       const contents = await fillLayer(repository, { dir, donor, copies, setup: setup ? steps : undefined });
       await sealLayer({ version: 1, dir, commit, ...recipe, ...contents });
+      filled.add(dir);
     } catch (error) {
       await removeEntry(dir).catch(() => {});
       throw error;
@@ -139,6 +142,7 @@ export function openWarmCache({ session, trees, commandsAt, runSetup }: CachePar
     layerFor: (key, commit) => layers.getOrInsertComputed(commit, () => findOrFill(key, commit)),
     nearLayer: async (commit) => ((await isUsable(commit)) ? find(commit, (changes) => !editsInputs(changes)) : undefined),
     donorFor,
+    wasFilledNow: ({ dir }) => filled.has(dir),
     hold,
     isTrusted: async (commit) => (await trustedAt(commit)) === commit,
     recipeAt,

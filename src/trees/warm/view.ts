@@ -23,6 +23,8 @@ const View = v.object({
 });
 const Install = v.object({
   version: v.literal(1),
+  /** False while its own `setup` runs, and after one that failed. */
+  ready: v.boolean(),
   /** The commit whose manifests it was set up for. */
   commit: v.string(),
   /** The files that `setup` is known to read. */
@@ -42,7 +44,7 @@ export type Install = v.InferOutput<typeof Install>;
 const MARKER = "set-up";
 
 export function bareInstall(commit: string): Install {
-  return { version: 1, commit, reads: [], own: [], shared: [], copied: [], builds: [] };
+  return { version: 1, ready: true, commit, reads: [], own: [], shared: [], copied: [], builds: [] };
 }
 
 export function readInstall({ dir, tree }: TreeFolder): Install | undefined {
