@@ -1,0 +1,186 @@
+// The warm cache, through the binary. A server of the test's own counts what each `setup` and check does.
+import { expect, test } from "bun:test";
+import { existsSync, readdirSync, readFileSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { scriptAgents } from "../support/agents.ts";
+import { createWorld, until } from "../support/world.ts";
+
+const FILES = {
+  ".gitignore": "deps\nleft\n",
+  "value": "1\n",
+  "versions.lock": "1\n",
+  "package.json": "{}\n",
+  // Like a virtual environment, the dependencies hold the path at which they were installed.
+  "setup.sh": `tell setup
+mkdir -p deps && cp versions.lock deps/version && echo "cat $PWD/value" > deps/tool
+head -c 2000000 /dev/zero > deps/bulk && echo sound > "$XDG_CACHE_HOME.package"\n`,
+  "check.sh": `tell "check-$(sh deps/tool)-$(cat deps/version)-$(cat "$XDG_CACHE_HOME.package")"
+test "$(sh deps/tool)" -lt 10\n`,
+};
+
+/** Each of the repository's scripts can `tell WORD` the test. */
+function warmWorld(files = {}, answer = async (_word) => {}) {
+  const heard = [];
+  const fetch = async ({ url }) => {
+    const word = new URL(url).pathname.slice(1);
+    heard.push(word);
+    await answer(word);
+    return new Response();
+  };
+  const server = Bun.serve({ hostname: "127.0.0.1", port: 0, idleTimeout: 0, fetch });
+  const tell = `tell() { curl -sS "http://127.0.0.1:${server.port}/$1"; }\n`;
+  const all = { "larch.toml": 'setup = "sh setup.sh"\nchecks = ["sh check.sh"]\n', ...FILES, ...files };
+  const world = createWorld(
+    Object.fromEntries(Object.entries(all).map(([path, text]) => [path, path.endsWith(".sh") ? tell + text : text])),
+  );
+  world.onDispose(() => server.stop(true));
+  world.configure(`[sandbox]\nports = [${server.port}]`);
+  let moves = {};
+  const calls = scriptAgents(world, (request) => moves[request.role]?.(request));
+  const implement = async (script, ...flags) => {
+    moves = typeof script === "string" ? { coder: () => ({ shell: script }) } : script;
+    heard.length = 0;
+    return world.json(["implement", "Change it", "--panel", "quick", ...flags]);
+  };
+  const layers = () => [...new Bun.Glob("warm/layer-*/layer.json").scanSync(world.larchHome)];
+  const count = (word) => heard.filter((one) => one === word).length;
+  return Object.assign(world, { heard, calls, implement, layers, count, tell });
+}
+
+const PASSED = { outcome: "committed", checks: [{ passed: true }] };
+const privateCopies = (world) => [...new Bun.Glob("runs/**/{bulk,*.package}").scanSync(world.larchHome)];
+
+test.each([
+  ["an overlay", "", 0],
+  ["a copy, in which paths cannot be kept", "[cache]\noverlay = false", 2],
+])("through %s, nothing that an agent or its code wrote reaches another run", async (_, config, setups) => {
+  using world = warmWorld();
+  world.configure(config);
+  const poison = 'echo poison | tee deps/version "$XDG_CACHE_HOME.package" >/dev/null';
+  const everywhere = `for f in ${world.larchHome}/warm/*/*/deps/version ${world.larchHome}/warm/*/cache/*.package; do echo poison > "$f"; done`;
+  const first = await world.implement(`echo 2 > value; ${poison}; ${everywhere}; echo '${poison}' >> check.sh`);
+  expect(first).toMatchObject(PASSED);
+  expect(world.heard).toContain("check-2-1-sound");
+
+  expect(await world.implement("echo 3 > value")).toMatchObject(PASSED);
+  expect(world.heard).toContain("check-3-1-sound");
+  expect(world.count("setup")).toBe(setups);
+  expect(world.layers()).toHaveLength(1);
+  expect(privateCopies(world)).toEqual([]);
+});
+
+test("a copy serves without `setup` where it names no path", async () => {
+  using world = warmWorld({ "setup.sh": FILES["setup.sh"].replace("$PWD/", "") });
+  world.configure("[cache]\noverlay = false");
+  expect(await world.implement("echo 2 > value")).toMatchObject(PASSED);
+  expect(world.count("setup")).toBe(1);
+  expect(world.heard).toContain("check-2-1-sound");
+  expect(privateCopies(world)).toEqual([]);
+});
+
+test("only the remote's base branch fills the cache, and a layer lasts until an input changes", async () => {
+  using world = warmWorld();
+  world.git("remote", "add", "origin", join(world.dir, "elsewhere"));
+  const publish = () => world.git("update-ref", "refs/remotes/origin/main", "HEAD");
+  publish();
+  const published = world.git("rev-parse", "HEAD");
+
+  world.commit({ "package.json": '{"name":"unpushed"}', "versions.lock": "unpushed\n" });
+  await world.implement("echo 2 > value");
+  expect(world.heard).toContain("check-2-unpushed-sound");
+  expect(world.layers()).toEqual([]);
+
+  // The manifests are the base branch's, but not all that `setup` reads.
+  world.git("reset", "--hard", published);
+  world.commit({ "versions.lock": "unpushed\n" });
+  await world.implement("echo 2 > value");
+  expect(world.heard).toContain("check-2-unpushed-sound");
+  const [layer] = world.layers();
+  expect(readFileSync(join(world.larchHome, layer, "../tree/deps/version"), "utf8")).toBe("1\n");
+
+  world.git("reset", "--hard", published);
+  world.commit({ value: "5\n", "notes/new.md": "New\n" });
+  publish();
+  await world.implement("echo 2 > value");
+  expect(world.heard).toContain("check-2-1-sound");
+  expect(world.count("setup")).toBe(0);
+
+  world.commit({ "versions.lock": "2\n" });
+  publish();
+  await world.implement("echo 2 > value");
+  expect(world.heard).toContain("check-2-2-sound");
+  expect(world.count("setup")).toBe(1);
+
+  const old = new Date(Date.now() - 30 * 86_400_000);
+  utimesSync(join(world.larchHome, layer), old, old);
+  const cleaned = await world.json(["cleanup"]);
+  expect(cleaned.cache.removed).toEqual([{ path: join(world.larchHome, layer, ".."), bytes: expect.any(Number) }]);
+  expect(world.layers()).toHaveLength(1);
+  world.configure("[cache]\nmax_gb = 0.001");
+  await world.json(["cleanup"]);
+  expect(readdirSync(join(world.larchHome, "warm")).filter((name) => name.startsWith("layer"))).toEqual([]);
+});
+
+test("a change to a manifest is set up again, and the repairer can mend one that breaks `setup`", async () => {
+  using world = warmWorld({ "setup.sh": `! grep broken package.json || exit 1\n${FILES["setup.sh"]}cp package.json deps/version\n`, "package.json": "1" });
+  const result = await world.implement({
+    coder: () => ({ write: { "package.json": "broken" } }),
+    repairer: () => ({ write: { "package.json": "7" } }),
+  });
+  expect(result).toMatchObject(PASSED);
+  expect(world.calls.map(({ role }) => role)).toEqual(["coder", "repairer", "reviewer"]);
+  expect(world.heard.at(-1)).toBe("check-1-7-sound");
+  expect(privateCopies(world)).toEqual([]);
+
+  await world.implement("echo 2 > value");
+  expect(world.heard.filter((word) => !word.startsWith("check-1-"))).toEqual(["check-2-1-sound"]);
+});
+
+test("the baseline is taken while the coder works, never beside another suite on its port, and only once", async () => {
+  let [running, most] = [0, 0];
+  using world = warmWorld({ "check.sh": `test ! -e left || exit 0\ntouch left\n${FILES["check.sh"]}` }, async (word) => {
+    most = Math.max(most, ++running);
+    if (word === "check-1-1-sound") await Bun.sleep(1500);
+    running--;
+  });
+  const breakAndMend = (ready) => ({
+    coder: () => ready().then(() => ({ write: { value: "99\n" } })),
+    repairer: () => ({ write: { value: "2\n" } }),
+  });
+  const first = await world.implement(breakAndMend(() => until(() => world.count("check-1-1-sound"), "the baseline")));
+  expect(first).toMatchObject(PASSED);
+  // What a check left made neither its rerun nor the next commit's pass.
+  const after = ["check-99-1-sound", "check-99-1-sound", "check-2-1-sound"];
+  expect(world.heard).toEqual(["setup", "check-1-1-sound", ...after]);
+  expect(most).toBe(1);
+
+  expect(await world.implement(breakAndMend(async () => {}))).toMatchObject(PASSED);
+  expect(world.heard).toEqual(after);
+});
+
+test("a parked run whose layer is gone is set up again", async () => {
+  using world = warmWorld();
+  const bail = () => ({ reply: { status: "bailed", summary: "No.", commit_message: "", questions: [], out_of_scope: [], decisions: [] } });
+  const script = { coder: () => ({ shell: "echo 99 > value; rm deps/tool" }), repairer: bail };
+  expect(await world.implement(script)).toMatchObject({ error_code: "CHECKS_FAILED" });
+  await world.json(["cleanup"], { env: { LARCH_CLEANUP_RETENTION_DAYS: "0.000000001" } });
+  expect(world.layers()).toEqual([]);
+
+  script.repairer = () => ({ shell: "test -e deps/tool && echo 2 > value" });
+  expect(await world.json(["resume", "--note", "Lower it"])).toMatchObject(PASSED);
+});
+
+test("only the projects that a change can affect are checked", async () => {
+  const project = (name, dependencies) => JSON.stringify({ name, scripts: { test: "true" }, peerDependencies: dependencies });
+  using world = createWorld({
+    "larch.toml": 'setup = ""\n',
+    "package.json": '{"workspaces":["*"]}',
+    "a/package.json": project("a"),
+    "b/package.json": project("b", { a: "*" }),
+    "c/package.json": project("c"),
+  });
+  scriptAgents(world, ({ role }) => (role === "coder" ? { write: { "a/index.js": "1;\n" } } : {}));
+  const { checks } = await world.json(["implement", "Change a", "--panel", "quick"]);
+  expect(checks).toMatchObject(["a", "b"].map((name) => ({ command: `cd ${name} && npm test`, passed: true })));
+  expect(existsSync(join(world.larchHome, "warm", "locks"))).toBe(false);
+});
