@@ -53,6 +53,7 @@ export async function callAgent<Reply>(
   const folder = call.tree && call.access === "write" ? context.trees.folderOf(call.tree) : undefined;
   const job = { ...context, key, call, entry, folder };
   let state: Next<Reply> = await restore(job);
+  using _ = call.role === "coder" && call.tree ? context.programs.base.besideCoder(call.tree) : undefined;
   while (state.phase !== "done") {
     state = state.phase === "answered" ? await acceptOrSendBack(job, state) : await askNextVendor(job, state);
   }

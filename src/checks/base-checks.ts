@@ -6,14 +6,14 @@ import { writeAtomically } from "../base/files.ts";
 import { parseJson } from "../base/parse.ts";
 import { sha256 } from "../base/text.ts";
 import { readIfThere } from "../git/git-dir.ts";
-import type { Session } from "../session/session.ts";
 import type { TreeFolder } from "../trees/tree-folder.ts";
-import type { Trees } from "../trees/trees.ts";
 import { addBuilt } from "../trees/warm/fill.ts";
 import { type Layer, readBuilt, warmDir } from "../trees/warm/layers.ts";
 import { BASELINE_DAYS } from "../trees/warm/trim.ts";
 import { digestOf } from "./compare.ts";
-import type { Programs } from "./programs.ts";
+import type { Setups } from "./setups.ts";
+import type { Spawner } from "./spawn.ts";
+import type { CacheParts, WarmCache } from "./warm-cache.ts";
 import { sharedBy } from "./suite-turn.ts";
 
 /** The checks without the change, each time in a new tree that no agent has been in. None of it is journaled. */
@@ -27,6 +27,11 @@ export interface BaseChecks {
   close(): Promise<void>;
 }
 
+interface BaseParts extends CacheParts, Pick<Spawner, "check"> {
+  cache: WarmCache;
+  setups: Setups;
+}
+
 const Remembered = v.object({
   version: v.literal(1),
   at: v.number(),
@@ -38,9 +43,8 @@ const KEY = "base";
 const HEAD_START_MS = 2000;
 const DAY_MS = 86_400_000;
 
-export function openBaseChecks(session: Session, trees: Trees, programs: Programs): BaseChecks {
+export function openBaseChecks({ session, trees, cache, setups, commandsAt, check }: BaseParts): BaseChecks {
   const { host } = session;
-  const { cache } = programs;
   const closing = new AbortController();
   const results = new Map<string, Promise<CheckResult>>();
   const suites = new Map<string, Promise<void>>();
@@ -58,7 +62,7 @@ export function openBaseChecks(session: Session, trees: Trees, programs: Program
   };
 
   const runIn = async ({ tree }: TreeFolder, command: string): Promise<CheckResult> => {
-    const { log: _, ...result } = await programs.check(KEY, tree, command, { base: true, signal: closing.signal });
+    const { log: _, ...result } = await check(KEY, tree, command, { base: true, signal: closing.signal });
     const file = await memoFile(tree.base, command);
     // A timeout or a missing program tells of this machine today, and not of the commit.
     if (file && !result.ended) await writeAtomically(file, JSON.stringify({ version: 1, at: Date.now(), result }));
@@ -67,14 +71,15 @@ export function openBaseChecks(session: Session, trees: Trees, programs: Program
 
   const inNewTree = async <Value>(commit: string, work: (folder: TreeFolder) => Promise<Value>): Promise<Value> => {
     await using scratch = await trees.scratch();
+    closing.signal.throwIfAborted();
     using folder = await trees.borrow(commit, scratch.path);
-    await programs.prepareClean(KEY, folder.tree);
+    await setups.prepareFor(KEY, folder.tree, "");
     return await work(folder);
   };
 
   /** With a layer to fill, also those that are remembered. */
   const runAll = async (commit: string, layer?: Layer): Promise<void> => {
-    const { checks, builds = [] } = await programs.commandsAt(commit);
+    const { checks, builds = [] } = await commandsAt(commit);
     const known = await Promise.all(checks.map((command) => recall(commit, command)));
     if (!layer && known.every(Boolean)) return;
     await inNewTree(commit, async (folder) => {
@@ -92,7 +97,7 @@ export function openBaseChecks(session: Session, trees: Trees, programs: Program
     );
 
   const unbuiltLayer = async (commit: string): Promise<Layer | undefined> => {
-    const { checks, builds } = await programs.commandsAt(commit);
+    const { checks, builds } = await commandsAt(commit);
     if (!builds || checks.length === 0 || !(await cache.isTrusted(commit))) return undefined;
     const layer = await cache.layerFor(KEY, commit);
     return layer && !readBuilt(layer.dir) ? layer : undefined;

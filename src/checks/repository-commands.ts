@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import type { Env } from "../base/dirs.ts";
 import { records } from "../git/command.ts";
 import type { Repository } from "../git/types.ts";
 import type { InnerHost } from "../session/inner-host.ts";
@@ -11,6 +12,7 @@ import type { Commands } from "../toolchains/project.ts";
 export interface RepositoryCommands extends Commands {
   /** The checks that a change to these files needs. Configured checks all run. */
   checksFor(changed: string[]): string[];
+  checkEnv: Env;
   /** Set where checks fill a cache: the folders that build tools bring up to date with any source. */
   builds?: string[];
   /** The programs whose version decides what is installed. */
@@ -36,6 +38,7 @@ export async function findCommands(host: InnerHost, commit: string): Promise<Rep
     setup: (own.setup ?? setupOf(projects, isInstalled))?.trim() || undefined,
     checks: own.checks ?? allChecks(projects),
     checksFor: (changed) => own.checks ?? affectedChecks(projects, changed),
+    checkEnv: own.setup === undefined ? Object.assign({}, ...projects.map(({ checkEnv }) => checkEnv)) : {},
     builds:
       building.length > 0
         ? builds.filter((folder) => !paths.some((path) => `${path}/`.startsWith(`${folder}/`)))

@@ -19,8 +19,11 @@ export interface Setups {
   needSetup(tree: Tree): void;
   /** Brings the files up to date, and runs `setup` where this machine has yet to, or a manifest has changed. */
   prepare(key: string, tree: Tree): Promise<void>;
-  /** The same for a tree that only checks use. It also loses all that earlier checks left, except builds. */
-  prepareClean(key: string, tree: Tree): Promise<void>;
+  /**
+   * The same for a check, in a tree that only checks use. A new commit, or a second run of one command, begins without
+   * what earlier checks left, except builds. Otherwise a check finds what those before it made.
+   */
+  prepareFor(key: string, tree: Tree, command: string): Promise<void>;
   /** Where readers may get a throwaway view of the tree with its dependencies. It neither installs nor waits. */
   playground(tree: Tree): Promise<string | undefined>;
 }
@@ -30,6 +33,9 @@ export function openSetups({ session, trees, commandsAt, runSetup }: CacheParts,
   const turns = new Map<string, LimitFunction>();
   /** By tree, the checkpoint that its install was last found good for. */
   const settled = new Map<string, string>();
+
+  /** By tree, the checks that have run since it was last cleaned. */
+  const seriesIn = new Map<string, { commit: string; commands: Set<string> }>();
 
   const isOutdated = async (tree: Tree, commit: string, reads: string[] = []): Promise<boolean> =>
     editsInputs(await changesBetween(await host.repository(), commit, tree.checkpoint), reads) &&
@@ -131,9 +137,14 @@ export function openSetups({ session, trees, commandsAt, runSetup }: CacheParts,
   return {
     needSetup,
     prepare: (key, tree) => prepare(key, tree, false),
-    prepareClean(key, tree) {
+    async prepareFor(key, tree, command) {
+      const series = seriesIn.get(tree.name);
+      const goesOn = series?.commit === tree.checkpoint && !series.commands.has(command);
+      if (goesOn && readInstall(trees.folderOf(tree))) return void series.commands.add(command);
+      seriesIn.delete(tree.name);
       needSetup(tree);
-      return prepare(key, tree, true);
+      await prepare(key, tree, true);
+      seriesIn.set(tree.name, { commit: tree.checkpoint, commands: new Set([command]) });
     },
     async playground(tree) {
       if ((await cache.mode()) !== "overlay") return undefined;

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { LimitsSection, PriceSection, Roles, VendorSection } from "./sections/agents.ts";
 import { AskSection } from "./sections/ask.ts";
 import { ForgeHost, ForgeSection } from "./sections/forges.ts";
+import { CacheSection } from "./sections/cache.ts";
 import { GitHubSection } from "./sections/github.ts";
 import { MemorySection } from "./sections/memory.ts";
 import { MergeSection } from "./sections/merge.ts";
@@ -39,6 +40,7 @@ export const UserFile = v.strictObject({
   forges: v.optional(v.record(ForgeHost, ForgeSection), {}),
   github: v.optional(GitHubSection, {}),
   merge: v.optional(MergeSection),
+  cache: v.optional(CacheSection, {}),
   memory: v.optional(MemorySection, {}),
   research: v.optional(ResearchSection, {}),
   queue: v.optional(QueueSection, {}),

@@ -59,6 +59,15 @@ export interface StepRecord {
   uncaptured?: string;
 }
 
+/** One run of `setup` or of a check. */
+export interface ProgramFacts {
+  key: string;
+  kind: "setup" | "check";
+  command: string;
+  /** Set for a check without the change. */
+  base?: boolean;
+}
+
 export type RunEvent =
   | { type: "session"; sandbox: boolean }
   | { type: "step"; key: string }
@@ -77,6 +86,9 @@ export type RunEvent =
       outcome: "ok" | "invalid" | "interrupted" | VendorFailure["kind"];
       usage: CallUsage;
     }
+  | ({ type: "program_start" } & ProgramFacts)
+  /** A `warm` setup came from the cache, and has no start. A check that was `stopped` was no longer needed. */
+  | ({ type: "program_end"; passed: boolean; ms: number; warm?: boolean; stopped?: boolean } & ProgramFacts)
   | { type: "refusal"; key: string; refusal: Refusal }
   | { type: "panel"; key: string; result: PanelResult }
   /** Whatever a skill keeps for `larch status` and the reports. */

@@ -42,6 +42,8 @@ export interface Member extends Part {
 export interface Project extends Part {
   setup?: string;
   checks: Check[];
+  /** Variables for the checks, where `setup` has run. */
+  checkEnv?: Env;
   members?: Member[];
   /** The checks of only these members. */
   checksOf?(members: Member[]): Check[];

@@ -24,8 +24,12 @@ export const python: Toolchain = {
   programs: ["python3", "uv", "poetry"],
   yieldsTo: [tox],
   standsAlone: ({ has }) => has("uv.lock") || has("poetry.lock"),
-  // Poetry would name the environment after the tree's path, which differs between runs.
-  env: () => ({ POETRY_VIRTUALENVS_IN_PROJECT: "true" }),
+  env: () => ({
+    // Poetry would name the environment after the tree's path, which differs between runs.
+    POETRY_VIRTUALENVS_IN_PROJECT: "true",
+    // Otherwise each tree compiles the packages for itself.
+    UV_COMPILE_BYTECODE: "1",
+  }),
 
   async detect({ has, read }) {
     const requirements = [...REQUIREMENTS, ...FOR_TESTS.map((name) => `requirements/${name}.txt`)].filter(has);
@@ -47,7 +51,9 @@ export const python: Toolchain = {
     const flags = (flag: string, names: string[]): string[] => names.map((name) => `${flag} ${name}`);
     if (has("uv.lock")) {
       const sync = `uv sync --frozen${pyproject?.tool.uv.workspace ? " --all-packages" : ""}`;
-      return using("uv run python", [sync, ...flags("--extra", extras), ...flags("--group", groups)]);
+      const project = using("uv run python", [sync, ...flags("--extra", extras), ...flags("--group", groups)]);
+      // In a new tree, `uv run` would build the project again and ask the index for its build tools.
+      return { ...project, checkEnv: { UV_NO_SYNC: "1" } };
     }
     if (has("poetry.lock")) return using("poetry run python", ["poetry install", ...flags("--extras", extras)]);
     const isPackage = pyproject?.project || pyproject?.["build-system"] || has("setup.py");

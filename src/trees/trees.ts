@@ -1,5 +1,6 @@
+import { randomUUID } from "node:crypto";
 import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import type { Tree } from "../api/index.ts";
 import { runDir } from "../base/dirs.ts";
@@ -14,6 +15,8 @@ import { claimBranch } from "./branch.ts";
 import { namedPathsOf } from "./named-paths.ts";
 import { openTreeFolder, type TreeFolder } from "./tree-folder.ts";
 import { findPins } from "./versions.ts";
+import { removeEntry } from "./warm/files.ts";
+import { mountsOf, playgroundMounts, readInstall, shedInstall, type View } from "./warm/view.ts";
 
 export interface Scratch extends AsyncDisposable {
   path: string;
@@ -25,6 +28,8 @@ export interface Trees {
   snapshot(key: string, commit?: string): Promise<Tree>;
   /** Where this tree's checks run. No agent gets it, and it lasts through the run, so builds in it stay incremental. */
   benchOf(tree: Tree): Promise<Tree>;
+  /** A tree of one commit in this folder, which the journal does not know. Disposing of it leaves the files. */
+  borrow(commit: string, dir: string): Promise<TreeFolder & Disposable>;
   /** Deletes the tree's folder, and that of its bench. */
   remove(tree: Tree): Promise<void>;
   /** The folder for the whole output of checks, which writers can read. */
@@ -34,7 +39,11 @@ export interface Trees {
   /** The user's checkouts, which no agent may write. */
   checkouts(): Promise<string[]>;
   /** What a program in this tree needs, before its own grants. */
-  confine(tree: Tree, access: Access, scratch: string): Promise<Omit<Confinement, "setting">>;
+  confine(tree: Tree, access: Access, scratch: string, options?: { playground?: boolean }): Promise<Omit<Confinement, "setting">>;
+  /** The view that a reader of this tree gets with `playground`. */
+  offerPlayground(tree: Tree, view: View | undefined): void;
+  /** Deletes the benches, and the dependencies and builds of the other trees. */
+  shed(): Promise<void>;
   idle(): Promise<void>;
 }
 
@@ -42,6 +51,7 @@ export function openTrees(session: Session): Trees {
   const { host, journal, record } = session;
   const folders = new Map<string, TreeFolder>();
   const benches = new Map<string, Promise<Tree>>();
+  const playgrounds = new Map<string, View | undefined>();
   const checkouts = lazy(async () => (await (await host.findRepository())?.checkouts()) ?? []);
   const home = lazy(() => {
     const dir = runDir(host.dirs, record.id);
@@ -71,7 +81,7 @@ export function openTrees(session: Session): Trees {
   };
 
   const create = async (key: string, begin: () => Promise<{ base: string; branch?: string }>): Promise<Tree> => {
-    const name = `${slugify(key.slice(key.lastIndexOf("/") + 1), 20) || "tree"}-${sha256(key).slice(0, 6)}`;
+    const name = nameOf(key);
     const dir = join(await home(), "trees", name);
     const isNew = !journal.isFinished(key);
     // The checkout is read now, before the user can switch it to an agent's work. `confine` meets any failure again.
@@ -116,7 +126,13 @@ export function openTrees(session: Session): Trees {
       }));
     },
     benchOf: ({ name, base }) =>
-      benches.getOrInsertComputed(name, () => create(`bench/${name}/checks`, async () => ({ base }))),
+      benches.getOrInsertComputed(name, () => create(benchKey(name), async () => ({ base }))),
+    async borrow(base, dir) {
+      await home();
+      const folder = openTreeFolder(session, dir, { name: `borrowed-${randomUUID()}`, base });
+      folders.set(folder.tree.name, folder);
+      return { ...folder, [Symbol.dispose]: () => void folders.delete(folder.tree.name) };
+    },
     async remove(tree) {
       const bench = await benches.get(tree.name);
       await Promise.all([tree, ...(bench ? [bench] : [])].map((one) => folderOf(one).remove()));
@@ -125,14 +141,15 @@ export function openTrees(session: Session): Trees {
     folderOf,
     async scratch() {
       const path = await mkdtemp(join(await home(), "scratch", "call-"));
-      return { path, [Symbol.asyncDispose]: () => rm(path, { recursive: true, force: true }).catch(() => {}) };
+      return { path, [Symbol.asyncDispose]: () => removeEntry(path).catch(() => {}) };
     },
     checkouts,
-    async confine(tree, access, scratch) {
+    async confine(tree, access, scratch, { playground = false } = {}) {
       const folder = folderOf(tree);
       const cache = access === "write" ? join(folder.dir, "cache") : undefined;
       if (cache) mkdirSync(cache, { recursive: true });
       const { readable } = await folder.workspace();
+      const [view, offered] = [readInstall(folder)?.view, playground ? playgrounds.get(tree.name) : undefined];
       return {
         tree: tree.path,
         access,
@@ -142,8 +159,26 @@ export function openTrees(session: Session): Trees {
         named: await named(),
         pins: await placePins(folder.dir),
         grants: { read: access === "write" ? [...readable, await logs()] : readable },
+        ...(offered ? playgroundMounts(folder, offered, scratch) : view && mountsOf(folder, view, access)),
       };
+    },
+    offerPlayground: ({ name }, view) => void playgrounds.set(name, view),
+    async shed() {
+      for (const [name, folder] of folders) {
+        // A replay does not open the bench of an earlier session.
+        const bench = { name: nameOf(benchKey(name)), base: folder.tree.base };
+        await (folders.get(bench.name) ?? openTreeFolder(session, join(folder.dir, "..", bench.name), bench)).remove();
+        await shedInstall(await host.repository(), folder);
+      }
     },
     idle: async () => void (await Promise.all(folders.values().map((folder) => folder.idle()))),
   };
+}
+
+function nameOf(key: string): string {
+  return `${slugify(key.slice(key.lastIndexOf("/") + 1), 20) || "tree"}-${sha256(key).slice(0, 6)}`;
+}
+
+function benchKey(tree: string): string {
+  return `bench/${tree}/checks`;
 }

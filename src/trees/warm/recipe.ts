@@ -5,6 +5,7 @@ import { readIfThere } from "../../git/git-dir.ts";
 import { confinedEnv, mirrorsOf, words } from "../../sandbox/environment.ts";
 import { attempt, existingPath, isFolder } from "../../sandbox/paths.ts";
 import type { InnerHost } from "../../session/inner-host.ts";
+import { findPins } from "../versions.ts";
 import { listDisk } from "./files.ts";
 
 /** Everything beside the commit's files that decides what `setup` and the checks make. */
@@ -17,10 +18,8 @@ export interface Recipe {
 
 /** A shim stays the same when one of these picks another version. */
 const USERS_VERSIONS = words(
-  ".tool-versions .config/mise/config.toml .pyenv/version .rbenv/version .nodenv/version .rustup/settings.toml",
-  ".volta/tools/user/platform.json .jenv/version",
+  ".pyenv/version .rbenv/version .nodenv/version .jenv/version .rustup/settings.toml .volta/tools/user/platform.json",
 );
-const CHECKOUTS_VERSIONS = words(".tool-versions .python-version .ruby-version .node-version mise.local.toml");
 /** They differ between two shells of one user, and the programs that they lead to are looked at instead. */
 const PASSING_VARIABLES = words("PATH TERM SHELL NO_COLOR CI");
 
@@ -39,9 +38,9 @@ export async function recipeOf(
     .sort();
   const named = [...programs, ...(setup?.match(/(?<=^|[;&|(])\s*[\w.+-]+/gm) ?? []).map((word) => word.trim())];
   const tools = named.map((name) => stampOf(existingPath(Bun.which(name, { PATH: env.PATH }) ?? "/nowhere")));
-  const versions = [...USERS_VERSIONS.map((name) => join(dirs.home, name)), ...CHECKOUTS_VERSIONS.map((name) => join(root, name))];
+  const versions = [findPins(root, dirs.home, env), USERS_VERSIONS.map((name) => readIfThere(join(dirs.home, name)))];
   const copied = sandbox.copy.map((path) => join(root, path)).flatMap(filesOf);
-  const machine = [host.version, process.platform, process.arch, variables, tools, versions.map(readIfThere)];
+  const machine = [host.version, process.platform, process.arch, variables, tools, versions];
   return { family, recipe: sha256(JSON.stringify([family, setup ?? null, machine, copied.map(stampOf)])) };
 }
 
