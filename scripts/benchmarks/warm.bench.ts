@@ -49,17 +49,33 @@ async function withOwnChecks(clone: string): Promise<Figure[]> {
   const run = join(world.larchHome, "runs", warm.run);
   const tracked = files.reduce((sum, file) => sum + measureFolder(join(world.repo, file)), 0);
   const [left, kept] = [measureFolder(run) - tracked, measureFolder(join(world.larchHome, "warm"))];
-  const against = (a: number, b: number, unit: string): string => `${a.toFixed(1)} ${unit} against ${b.toFixed(1)} ${unit}`;
+  const against = (a: number, b: number, unit: string): string =>
+    `${a.toFixed(1)} ${unit} against ${b.toFixed(1)} ${unit}`;
   return [
-    { name: `${name}: connections of the second run`, value: warm.connections, atMost: 0, detail: `the first made ${cold.connections}` },
-    { name: `${name}: its setup, against the first`, value: warm.setup / cold.setup, atMost: 0.1, detail: against(warm.setup, cold.setup, "s") },
+    {
+      name: `${name}: connections of the second run`,
+      value: warm.connections,
+      atMost: 0,
+      detail: `the first made ${cold.connections}`,
+    },
+    {
+      name: `${name}: its setup, against the first`,
+      value: warm.setup / cold.setup,
+      atMost: 0.1,
+      detail: against(warm.setup, cold.setup, "s"),
+    },
     {
       name: `${name}: the second run, against its checks in a warm checkout`,
       value: warm.seconds / plain,
       atMost: 1.25,
       detail: `${against(warm.seconds, plain, "s")}; the first run took ${cold.seconds.toFixed(1)} s`,
     },
-    { name: `${name}: what it leaves, against the dependencies`, value: left / kept, atMost: 0.05, detail: against(left / 1e6, kept / 1e6, "MB") },
+    {
+      name: `${name}: what it leaves, against the dependencies`,
+      value: left / kept,
+      atMost: 0.05,
+      detail: against(left / 1e6, kept / 1e6, "MB"),
+    },
   ];
 }
 
@@ -86,7 +102,9 @@ async function openBench(clone: string) {
   const toolchains = { RUSTUP_HOME: join(homedir(), ".rustup"), PYENV_ROOT: join(homedir(), ".pyenv") };
   Object.assign(world.env, toolchains, Object.fromEntries(machine));
   const edit = findEdit(world);
-  scriptAgents(world, ({ role }) => (role === "coder" ? { write: { [edit.file]: world.read(edit.file) + edit.line() } } : {}));
+  scriptAgents(world, ({ role }) =>
+    role === "coder" ? { write: { [edit.file]: world.read(edit.file) + edit.line() } } : {},
+  );
 
   const implement = async () => {
     const [start, before] = [performance.now(), proxy.count()];

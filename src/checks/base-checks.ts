@@ -13,8 +13,8 @@ import { BASELINE_DAYS } from "../trees/warm/trim.ts";
 import { digestOf } from "./compare.ts";
 import type { Setups } from "./setups.ts";
 import type { Spawner } from "./spawn.ts";
-import type { CacheParts, WarmCache } from "./warm-cache.ts";
 import { sharedBy } from "./suite-turn.ts";
+import type { CacheParts, WarmCache } from "./warm-cache.ts";
 
 /** The checks without the change, each time in a new tree that no agent has been in. None of it is journaled. */
 export interface BaseChecks {
@@ -83,7 +83,8 @@ export function openBaseChecks({ session, trees, cache, setups, commandsAt, chec
     const known = await Promise.all(checks.map((command) => recall(commit, command)));
     if (!layer && known.every(Boolean)) return;
     await inNewTree(commit, async (folder) => {
-      for (const command of checks) await results.getOrInsertComputed(`${commit} ${command}`, () => runIn(folder, command));
+      for (const command of checks)
+        await results.getOrInsertComputed(`${commit} ${command}`, () => runIn(folder, command));
       if (layer) await addBuilt(await host.repository(), layer.dir, folder, builds);
     });
   };

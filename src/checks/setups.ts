@@ -9,8 +9,15 @@ import { attachLayer, viewOf } from "../trees/warm/attach.ts";
 import { changesBetween, entriesBeyond, listCommit, overlapping } from "../trees/warm/files.ts";
 import { editsInputs } from "../trees/warm/inputs.ts";
 import { readBuilt } from "../trees/warm/layers.ts";
-import { bareInstall, type Install, readInstall, shedInstall, sweepTree, type View } from "../trees/warm/view.ts";
-import { writeInstall } from "../trees/warm/view.ts";
+import {
+  bareInstall,
+  type Install,
+  readInstall,
+  shedInstall,
+  sweepTree,
+  type View,
+  writeInstall,
+} from "../trees/warm/view.ts";
 import type { CacheParts, WarmCache } from "./warm-cache.ts";
 
 /** Gives trees their dependencies, from the warm cache where it can. */

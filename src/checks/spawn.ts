@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { joinGrants } from "../agent/attempt.ts";
 import type { CheckResult, Tree } from "../api/index.ts";
+import type { Env } from "../base/dirs.ts";
 import { stalled } from "../base/errors.ts";
 import { excerpt } from "../base/text.ts";
-import type { Env } from "../base/dirs.ts";
 import { tailOf } from "../outcome/parking.ts";
 import type { Access, ConfinedResult, ConfinedSpec, Grants } from "../sandbox/types.ts";
 import type { Session } from "../session/session.ts";
@@ -34,7 +34,8 @@ const KEEP_BYTES = 256 * 1024;
 
 export function openSpawner(session: Session, trees: Trees): Spawner {
   const { host } = session;
-  const orSession = (signal?: AbortSignal): AbortSignal => AbortSignal.any([session.signal, ...(signal ? [signal] : [])]);
+  const orSession = (signal?: AbortSignal): AbortSignal =>
+    AbortSignal.any([session.signal, ...(signal ? [signal] : [])]);
 
   const spawn: Spawner["spawn"] = async (key, tree, spec, access, more = {}) => {
     const [config, sandbox] = await Promise.all([host.config(), host.sandbox()]);
@@ -72,7 +73,9 @@ export function openSpawner(session: Session, trees: Trees): Spawner {
 
     const result = { ...raw, stdout: raw.stdout.replaceAll(cwd, tree.path) };
     const timedOut = result.ended === "timeout" ? ["It was ended at the limit [limits] check_minutes."] : [];
-    const said = [(result.stdout + result.stderr).slice(-KEEP_BYTES), ...timedOut].join("\n").replaceAll(`${tree.path}/`, "");
+    const said = [(result.stdout + result.stderr).slice(-KEEP_BYTES), ...timedOut]
+      .join("\n")
+      .replaceAll(`${tree.path}/`, "");
     const refused = passed ? [] : result.refusals.slice(0, 10).map(describeRefusal);
     const output = tailOf([said.replaceAll(tree.path, "."), ...refused].join("\n"), OUTPUT_CHARACTERS);
     return { passed, output, result };
@@ -84,7 +87,11 @@ export function openSpawner(session: Session, trees: Trees): Spawner {
       using _ = await suiteTurn(session, orSession(options.signal));
       session.info(`Checking${options.base ? " without the change" : ""}: ${command}`);
       const occasion = { command, folder: tree.path, logs: await trees.logs(), began: Date.now() };
-      const { passed, output, result } = await shell({ key, kind: "check", command, base: options.base }, tree, options);
+      const { passed, output, result } = await shell(
+        { key, kind: "check", command, base: options.base },
+        tree,
+        options,
+      );
       return { command, passed, output, ...(await readCheck(result, occasion)) };
     },
     async runSetup(key, tree, command) {

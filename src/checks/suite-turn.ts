@@ -7,7 +7,11 @@ import type { Session } from "../session/session.ts";
 const LOOPBACK = "loopback";
 
 /** What two suites with these grants would share. Only on Linux has each sandbox a loopback of its own. */
-export function sharedBy({ hosts = [], ports = [] }: Grants, sandboxed: boolean, platform = process.platform): string[] {
+export function sharedBy(
+  { hosts = [], ports = [] }: Grants,
+  sandboxed: boolean,
+  platform = process.platform,
+): string[] {
   if (!sandboxed || platform !== "linux") return [LOOPBACK];
   return [...resolveNetworkPolicy(hosts, ports).forwards.keys()].sort((a, b) => a - b).map((port) => `port ${port}`);
 }

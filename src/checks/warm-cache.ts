@@ -140,7 +140,8 @@ export function openWarmCache({ session, trees, commandsAt, runSetup }: CachePar
   return {
     mode,
     layerFor: (key, commit) => layers.getOrInsertComputed(commit, () => findOrFill(key, commit)),
-    nearLayer: async (commit) => ((await isUsable(commit)) ? find(commit, (changes) => !editsInputs(changes)) : undefined),
+    nearLayer: async (commit) =>
+      (await isUsable(commit)) ? find(commit, (changes) => !editsInputs(changes)) : undefined,
     donorFor,
     wasFilledNow: ({ dir }) => filled.has(dir),
     hold,

@@ -1,8 +1,8 @@
 import * as v from "valibot";
 import { LimitsSection, PriceSection, Roles, VendorSection } from "./sections/agents.ts";
 import { AskSection } from "./sections/ask.ts";
-import { ForgeHost, ForgeSection } from "./sections/forges.ts";
 import { CacheSection } from "./sections/cache.ts";
+import { ForgeHost, ForgeSection } from "./sections/forges.ts";
 import { GitHubSection } from "./sections/github.ts";
 import { MemorySection } from "./sections/memory.ts";
 import { MergeSection } from "./sections/merge.ts";

@@ -51,7 +51,7 @@ async function runSession(host: InnerHost, skill: Skill, record: RunRecord, leas
   const [settled] = await Promise.allSettled([running.then((result) => confirmed(session, result))]);
   // Calls that are still under way were paid for, so they are journaled first.
   await session.journal.close();
-  await context.trees.idle();
+  await context.programs.close(settled.status === "fulfilled");
 
   const origin = currentOrigin();
   const error = settled.status === "rejected" ? explain(session, settled.reason) : undefined;

@@ -39,7 +39,12 @@ export interface Trees {
   /** The user's checkouts, which no agent may write. */
   checkouts(): Promise<string[]>;
   /** What a program in this tree needs, before its own grants. */
-  confine(tree: Tree, access: Access, scratch: string, options?: { playground?: boolean }): Promise<Omit<Confinement, "setting">>;
+  confine(
+    tree: Tree,
+    access: Access,
+    scratch: string,
+    options?: { playground?: boolean },
+  ): Promise<Omit<Confinement, "setting">>;
   /** The view that a reader of this tree gets with `playground`. */
   offerPlayground(tree: Tree, view: View | undefined): void;
   /** Deletes the benches, and the dependencies and builds of the other trees. */

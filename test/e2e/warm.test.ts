@@ -7,7 +7,7 @@ import { createWorld, until } from "../support/world.ts";
 
 const FILES = {
   ".gitignore": "deps\nleft\n",
-  "value": "1\n",
+  value: "1\n",
   "versions.lock": "1\n",
   "package.json": "{}\n",
   // Like a virtual environment, the dependencies hold the path at which they were installed.
@@ -122,7 +122,10 @@ test("only the remote's base branch fills the cache, and a layer lasts until an 
 });
 
 test("a change to a manifest is set up again, and the repairer can mend one that breaks `setup`", async () => {
-  using world = warmWorld({ "setup.sh": `! grep broken package.json || exit 1\n${FILES["setup.sh"]}cp package.json deps/version\n`, "package.json": "1" });
+  using world = warmWorld({
+    "setup.sh": `! grep broken package.json || exit 1\n${FILES["setup.sh"]}cp package.json deps/version\n`,
+    "package.json": "1",
+  });
   const result = await world.implement({
     coder: () => ({ write: { "package.json": "broken" } }),
     repairer: () => ({ write: { "package.json": "7" } }),
@@ -138,11 +141,14 @@ test("a change to a manifest is set up again, and the repairer can mend one that
 
 test("the baseline is taken while the coder works, never beside another suite on its port, and only once", async () => {
   let [running, most] = [0, 0];
-  using world = warmWorld({ "check.sh": `test ! -e left || exit 0\ntouch left\n${FILES["check.sh"]}` }, async (word) => {
-    most = Math.max(most, ++running);
-    if (word === "check-1-1-sound") await Bun.sleep(1500);
-    running--;
-  });
+  using world = warmWorld(
+    { "check.sh": `test ! -e left || exit 0\ntouch left\n${FILES["check.sh"]}` },
+    async (word) => {
+      most = Math.max(most, ++running);
+      if (word === "check-1-1-sound") await Bun.sleep(1500);
+      running--;
+    },
+  );
   const breakAndMend = (ready) => ({
     coder: () => ready().then(() => ({ write: { value: "99\n" } })),
     repairer: () => ({ write: { value: "2\n" } }),
@@ -160,7 +166,9 @@ test("the baseline is taken while the coder works, never beside another suite on
 
 test("a parked run whose layer is gone is set up again", async () => {
   using world = warmWorld();
-  const bail = () => ({ reply: { status: "bailed", summary: "No.", commit_message: "", questions: [], out_of_scope: [], decisions: [] } });
+  const bail = () => ({
+    reply: { status: "bailed", summary: "No.", commit_message: "", questions: [], out_of_scope: [], decisions: [] },
+  });
   const script = { coder: () => ({ shell: "echo 99 > value; rm deps/tool" }), repairer: bail };
   expect(await world.implement(script)).toMatchObject({ error_code: "CHECKS_FAILED" });
   await world.json(["cleanup"], { env: { LARCH_CLEANUP_RETENTION_DAYS: "0.000000001" } });
@@ -171,7 +179,8 @@ test("a parked run whose layer is gone is set up again", async () => {
 });
 
 test("only the projects that a change can affect are checked", async () => {
-  const project = (name, dependencies) => JSON.stringify({ name, scripts: { test: "true" }, peerDependencies: dependencies });
+  const project = (name, dependencies) =>
+    JSON.stringify({ name, scripts: { test: "true" }, peerDependencies: dependencies });
   using world = createWorld({
     "larch.toml": 'setup = ""\n',
     "package.json": '{"workspaces":["*"]}',

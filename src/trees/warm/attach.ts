@@ -46,7 +46,12 @@ export async function attachLayer(
 }
 
 /** Cargo and make go by times: a source must look older than what was built from it, and newer where it differs. */
-async function ageUnchangedFiles(repository: Repository, folder: TreeFolder, layer: Layer, built?: Built): Promise<void> {
+async function ageUnchangedFiles(
+  repository: Repository,
+  folder: TreeFolder,
+  layer: Layer,
+  built?: Built,
+): Promise<void> {
   const { tree } = folder;
   const [{ files }, changes] = await Promise.all([
     listCommit(repository, tree.checkpoint),
@@ -54,7 +59,11 @@ async function ageUnchangedFiles(repository: Repository, folder: TreeFolder, lay
   ]);
   const changed = new Set(changes.map(({ path }) => path));
   const sources = built ? [...files] : (layer.inputs?.files ?? []).filter((path) => files.has(path));
-  setTimes(tree.path, sources.filter((path) => !changed.has(path)), layer.began);
+  setTimes(
+    tree.path,
+    sources.filter((path) => !changed.has(path)),
+    layer.began,
+  );
   const now = new Date();
   for (const path of changed.intersection(files)) attempt(() => lutimesSync(join(tree.path, path), now, now));
   if (sources.length + changed.size > 0) await (await folder.workspace()).refresh();

@@ -55,11 +55,20 @@ export async function fillLayer(repository: Repository, { dir, donor, copies, se
  * Adds to a layer what a first run of the checks left in a tree that no agent has been in: the package cache, and the
  * folders that build tools bring up to date. Anything else could outlive its source, and make a broken change pass.
  */
-export async function addBuilt(repository: Repository, layer: string, folder: TreeFolder, builds: string[]): Promise<void> {
+export async function addBuilt(
+  repository: Repository,
+  layer: string,
+  folder: TreeFolder,
+  builds: string[],
+): Promise<void> {
   const { dir, tree } = folder;
   const built = join(dir, "built");
   const left = entriesBeyond(tree.path, await listCommit(repository, tree.base));
-  moveEntries(tree.path, join(built, "tree"), builds.filter((path) => left.includes(path)));
+  moveEntries(
+    tree.path,
+    join(built, "tree"),
+    builds.filter((path) => left.includes(path)),
+  );
   if (!existsSync(join(dir, "cache"))) return;
   renameSync(join(dir, "cache"), join(built, "cache"));
   const facts: Built = { version: 1, commit: tree.base, at: Date.now(), bytes: measureFolder(built) };

@@ -40,6 +40,7 @@ export function sparesInputs(changes: Change[], inputs: Inputs | undefined): boo
   const listed = new Set(inputs.folders);
   // A new file may bring new folders, so any listing on its way counts. Nearly every tool lists the top.
   const altersListing = ({ path, comesOrGoes }: Change): boolean =>
-    comesOrGoes && foldersAbove(path).some((folder, _, all) => listed.has(folder) && (folder !== "" || all.length === 1));
+    comesOrGoes &&
+    foldersAbove(path).some((folder, _, all) => listed.has(folder) && (folder !== "" || all.length === 1));
   return !editsInputs(changes, inputs.files) && !changes.some(altersListing);
 }

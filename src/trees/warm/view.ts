@@ -80,7 +80,11 @@ export async function shedInstall(repository: Repository, folder: TreeFolder, ke
 }
 
 /** The mounts with which a program sees a tree over its view. Its writes go to the tree's own folder. */
-export function mountsOf({ dir, tree }: TreeFolder, view: View, access: Access): Pick<Confinement, "overlays" | "cache"> {
+export function mountsOf(
+  { dir, tree }: TreeFolder,
+  view: View,
+  access: Access,
+): Pick<Confinement, "overlays" | "cache"> {
   const [at, cache] = [[tree.path, join(view.at, "tree")], join(view.at, "cache")];
   if (access === "read") return { overlays: [{ at, lower: [tree.path, ...view.tree] }] };
   const overlays = [
