@@ -18,3 +18,4 @@ export * from "../store/internal.ts";
 export type * from "../store/types.ts";
 export { isResumable } from "../store/types.ts";
 export { detectCommands } from "../toolchains/detect.ts";
+export { trimWarmCache } from "../trees/warm/trim.ts";

@@ -166,12 +166,12 @@ test("the baseline is taken while the coder works, never beside another suite on
 
 test("a parked run whose layer is gone is set up again", async () => {
   using world = warmWorld();
+  world.configure("[cache]\nmax_gb = 0.001");
   const bail = () => ({
     reply: { status: "bailed", summary: "No.", commit_message: "", questions: [], out_of_scope: [], decisions: [] },
   });
   const script = { coder: () => ({ shell: "echo 99 > value; rm deps/tool" }), repairer: bail };
   expect(await world.implement(script)).toMatchObject({ error_code: "CHECKS_FAILED" });
-  await world.json(["cleanup"], { env: { LARCH_CLEANUP_RETENTION_DAYS: "0.000000001" } });
   expect(world.layers()).toEqual([]);
 
   script.repairer = () => ({ shell: "test -e deps/tool && echo 2 > value" });

@@ -1,6 +1,6 @@
 import { lstatSync, readdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { runDir } from "larch/internal";
+import { runDir, trimWarmCache } from "larch/internal";
 import { defineCommand, excerpt, type Host, plural, usageError } from "larch/plugin";
 import { schedule } from "./schedule.ts";
 import { type Sweep, sweepRun, tooRecent } from "./sweep.ts";
@@ -40,12 +40,23 @@ export default defineCommand({
       if (named === undefined || id === named) await sweepRun(host, id, sweep);
     }
 
+    // A config file that cannot be read must not keep the disk full.
+    const maxGb = (await host.config().catch(() => undefined))?.cache.max_gb ?? Infinity;
+    const cache = await trimWarmCache(host.dirs, named ? { maxGb: Infinity, dryRun } : { maxGb, days, dryRun });
+
     const { removed, kept } = sweep;
     const verb = dryRun ? "Would remove" : "Removed";
-    const bytes = bytesOf(removed);
-    const message = `${verb} ${plural(removed.length, "folder")} (${megabytes(bytes)}); kept ${kept.length}.`;
-    const display = `${renderSweep(sweep, verb)}\n${message}`.trim();
-    return { outcome: "cleaned", message, display, removed, kept, bytes, retention_days: days, dry_run: dryRun };
+    const bytes = bytesOf([...removed, ...cache.removed]);
+    const message = `${verb} ${plural(removed.length + cache.removed.length, "folder")} (${megabytes(bytes)}); kept ${kept.length}.`;
+    const display = [
+      renderSweep(sweep, verb),
+      cache.removed.length > 0 && `${verb} ${megabytes(bytesOf(cache.removed))} of the warm cache.`,
+      cache.bytes > 0 && `Kept ${megabytes(cache.bytes)} of the warm cache.`,
+      message,
+    ]
+      .filter(Boolean)
+      .join("\n");
+    return { outcome: "cleaned", message, display, removed, kept, cache, bytes, retention_days: days, dry_run: dryRun };
   },
 });
 
@@ -60,7 +71,7 @@ function renderSweep({ days, removed, kept }: Sweep, verb: string): string {
   ].join("\n");
 }
 
-function bytesOf(folders: Sweep["removed"]): number {
+function bytesOf(folders: { bytes: number }[]): number {
   return folders.reduce((sum, { bytes }) => sum + bytes, 0);
 }
 
