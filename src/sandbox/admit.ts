@@ -1,7 +1,7 @@
 import { isWithin } from "../base/files.ts";
 import { openGround, toolchainsOf, withoutIgnored } from "./ground.ts";
 import type { Machine } from "./machine.ts";
-import { existingPath, isFolder, realPath } from "./paths.ts";
+import { existingPath, isFolder, isKernels, realPath } from "./paths.ts";
 import { isPackage, isProgram, isSource } from "./programs.ts";
 import { modeOf, settle } from "./rules.ts";
 
@@ -11,7 +11,7 @@ export async function admit(paths: string[], named: string[], machine: Machine):
   const checkouts = named.map(realPath);
   const candidates = paths.flatMap((path) => {
     const real = existingPath(path);
-    if (!real || [home, ...checkouts].some((folder) => isWithin(folder, real))) return [];
+    if (!real || isKernels(path) || [home, ...checkouts].some((folder) => isWithin(folder, real))) return [];
     const isFit = isFolder(real) ? isPackage(real) : isProgram(real);
     return isFit && !machine.viewSystem().isSystem(real) ? [{ path, real }] : [];
   });

@@ -1,6 +1,6 @@
 import { mkdirSync, mkdtempSync } from "node:fs";
 import { mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import type { Dirs, Env } from "../base/dirs.ts";
 import { LarchError, messageOf } from "../base/errors.ts";
 import { lazy } from "../base/lazy.ts";
@@ -16,11 +16,12 @@ import { openMachine } from "./machine.ts";
 import { resolveNetworkPolicy } from "./network.ts";
 import { mergedFolder } from "./overlay.ts";
 import { pathWords } from "./path-words.ts";
-import { realPath } from "./paths.ts";
+import { isKernels, realPath } from "./paths.ts";
 import { type OwnFolders, resolveFilePolicy } from "./policy.ts";
 import { requireProgram, runProcess } from "./process.ts";
+import { isProgram } from "./programs.ts";
 import { createRefusalLog } from "./refusals.ts";
-import type { Confinement, Confiner, SandboxOptions } from "./types.ts";
+import type { Confinement, Confiner, Pins, SandboxOptions } from "./types.ts";
 
 const TRIAL_TIMEOUT_MS = 60_000;
 const JVM_OPTIONS = ["MAVEN_OPTS", "GRADLE_OPTS", "JAVA_TOOL_OPTIONS"];
@@ -59,8 +60,9 @@ export async function confineWith(backend: Backend, options: SandboxOptions): Pr
     if (overlays.length === 0) requireProgram(spec.argv, cwd, { ...env, ...spec.env });
     await using cleanup = new AsyncDisposableStack();
     const { folder, folders, own } = makeCallFolders(confinement, backend, dirs, cleanup);
-    const files = await resolveFilePolicy(confinement, machine, own);
-    makeStandInHome(folders, files.open, confinement.pins?.home);
+    const files = await resolveFilePolicy(withPrograms(confinement, spec.argv), machine, own);
+    const { home, seed } = pinnedFiles(confinement.pins, folders);
+    makeStandInHome(folders, files.open, home);
     const tmp = files.standIns.has(SHARED_TMP) ? SHARED_TMP : folders.tmp;
     const given = {
       ...mirrors,
@@ -72,7 +74,17 @@ export async function confineWith(backend: Backend, options: SandboxOptions): Pr
     };
     const network = resolveNetworkPolicy([...registryHosts(mirrors), ...(grants.hosts ?? [])], grants.ports ?? []);
     const refusals = createRefusalLog(confinement, files, dirs);
-    const call = { argv: spec.argv, cwd, env: given, files, network, refusals, folder, tmp: folders.tmp, cleanup };
+    const call = {
+      argv: [...seed, ...spec.argv],
+      cwd,
+      env: given,
+      files,
+      network,
+      refusals,
+      folder,
+      tmp: folders.tmp,
+      cleanup,
+    };
     const wrapped = await backend.wrap(call);
     const tools = toolchainEnv({ ...folders, tmp, proxy: wrapped.env.HTTPS_PROXY, direct: network.direct });
     const result = await runProcess({
@@ -99,6 +111,23 @@ export async function confineWith(backend: Backend, options: SandboxOptions): Pr
     spawn,
     canOverlay: async () => backend.mounts,
     admit: (paths, checkouts) => admit(paths, checkouts, machine),
+  };
+}
+
+/** A program that the caller names by its whole path counts as named. The text of a shell command does not. */
+function withPrograms(confinement: Confinement, argv: string[]): Confinement {
+  const { shown = [], beside = [] } = confinement.named ?? {};
+  const programs = argv.filter((word) => isAbsolute(word) && !isKernels(word) && isProgram(word));
+  return { ...confinement, named: { shown: [...shown, ...programs], beside } };
+}
+
+/** An agent may have left a symlink in the cache, so its files are copied there inside the sandbox. */
+function pinnedFiles(pins: Pins | undefined, folders: Folders): { home: Record<string, string>; seed: string[] } {
+  const cached = Object.entries(pins?.cache ?? {}).map(([name, text]) => [join(".pins", name), text]);
+  const copy = '/bin/cp -R "$1/." "$2" 2>/dev/null; shift 2; exec "$@"';
+  return {
+    home: { ...pins?.home, ...Object.fromEntries(cached) },
+    seed: cached.length > 0 ? ["/bin/sh", "-c", copy, "larch", join(folders.home, ".pins"), folders.cache] : [],
   };
 }
 

@@ -50,6 +50,11 @@ export function entryPath(path: string): string {
   return join(realPath(dirname(path)), basename(path));
 }
 
+/** Each call has a /dev and a /proc of its own. */
+export function isKernels(path: string): boolean {
+  return /^\/(?:dev|proc)\//.test(path);
+}
+
 export function isNoLink(path: string): boolean {
   return linkTarget(path) === undefined;
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { closedGround, inCheckout, openGround } from "./ground.ts";
 import type { Machine } from "./machine.ts";
-import { entryPath, existingPath, follow, isFolder, isNoLink, type Link, realPath } from "./paths.ts";
+import { entryPath, existingPath, follow, isFolder, isKernels, isNoLink, type Link, realPath } from "./paths.ts";
 import { type Mode, modeOf, type Rules, settle, type Wish, wish } from "./rules.ts";
 import { isSocket, knownSockets } from "./sockets.ts";
 import type { Confinement, Overlay } from "./types.ts";
@@ -70,7 +70,7 @@ export async function resolveFilePolicy(
   const spelled = [...ground.spelled, ...granted];
   const named = [...spelled, dirs.home, tree, scratch, ...(cache ? [cache] : [])];
   const links = [...named.flatMap((path) => follow(path).links), ...linksBeside(confinement)];
-  const hiddenLinks = links.filter((link) => modeOf(rules, dirname(link.path)) === "hide");
+  const hiddenLinks = links.filter(({ path }) => modeOf(rules, dirname(path)) === "hide" && !isKernels(path));
   const isGranted = (folder: string): boolean => granted.some((path) => realPath(path) === folder);
   const standIns = new Map(isClosed ? [...own.standIns].filter(([folder]) => !isGranted(folder)) : []);
   return {

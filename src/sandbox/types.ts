@@ -31,6 +31,8 @@ export interface Pins {
   above: Record<string, string>;
   /** For the stand-in home. */
   home: Record<string, string>;
+  /** For the package cache. */
+  cache: Record<string, string>;
   env: Env;
 }
 

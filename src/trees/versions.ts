@@ -50,6 +50,7 @@ export function findPins(checkout: string, home: string, env: Env): Pins {
   const along = (name: string): string[] =>
     folders.map((folder) => read(join(folder, name), folder === checkout)).filter(Boolean);
   const config = env.XDG_CONFIG_HOME || join(home, ".config");
+  const corepack = env.COREPACK_HOME ?? join(env.XDG_CACHE_HOME || join(home, ".cache"), "node", "corepack");
   const miseGlobal = [
     read(env.MISE_GLOBAL_CONFIG_FILE ?? join(config, "mise", "config.toml")),
     ...listFolder(join(config, "mise", "conf.d")).map((file) => read(file)),
@@ -84,6 +85,7 @@ export function findPins(checkout: string, home: string, env: Env): Pins {
       ".config/uv/.python-version":
         read(join(checkout, ".python-version"), true) || read(join(config, "uv", ".python-version")),
     }),
+    cache: present({ "corepack/lastKnownGood.json": read(join(corepack, "lastKnownGood.json")) }),
     env: present({
       ...Object.fromEntries(miseLocal),
       ...Object.fromEntries(Object.entries(env).filter(([name]) => CHOOSING_VARIABLE.test(name))),

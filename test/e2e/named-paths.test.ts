@@ -145,6 +145,7 @@ test("of a version manager's settings only the versions are taken, and no symlin
       "mise.toml": '[tools]\n"node" = ["24"]\n"ruby" = ["4"]\n"npm:x" = ["1"]\n',
     },
     home: { ".config/mise/config.toml": '[tools]\n"node" = ["22"]\n"npm:x" = ["1"]\n' },
+    cache: {},
     env: { RUSTUP_TOOLCHAIN: "nightly", MISE_RUBY_VERSION: "4" },
   });
   expect(findPins(repo, home, { MISE_TRUSTED_CONFIG_PATHS: home }).env.MISE_TRUSTED_CONFIG_PATHS).toBe("/");

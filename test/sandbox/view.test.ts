@@ -98,6 +98,17 @@ test("a program on the PATH has what it needs from anywhere, and shows no projec
   expect((await sh(`one; two; three\n${reading(secrets)}`)).stdout).toBe("1234\n");
 });
 
+test("a program that the caller names is there, and the user's default package manager is in the cache", async () => {
+  using world = createWorld();
+  writeFiles(world.home, { "plugin/check.sh": 'cat "$COREPACK_HOME/lastKnownGood.json"', "plugin/notes": "made-up" });
+  const { sh } = await openShell(world);
+  const [script, notes] = [join(world.home, "plugin/check.sh"), join(world.home, "plugin/notes")];
+  const pins = { above: {}, home: {}, env: {}, cache: { "corepack/lastKnownGood.json": "pnpm 9" } };
+  const argv = ["sh", "-c", 'sh "$0"; cat "$1"', script, notes, "/proc/self/exe"];
+  expect((await sh("", { pins }, { argv })).stdout).toBe("pnpm 9");
+  expect((await sh(`sh ${script}`, { pins })).stdout).toBe("");
+});
+
 test("a failure that names a hidden path names its grant, but never one for a login", async () => {
   using world = createWorld();
   const { home } = world;
