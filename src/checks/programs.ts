@@ -58,6 +58,8 @@ export function openPrograms(session: Session, trees: Trees): Programs {
         protected: [...config.repository.protected, ...globs],
         allowed: config.repository.allow_files,
         private: tree.branch === undefined,
+        signOff: config.commit.sign_off,
+        skipHooks: config.commit.skip_hooks,
         installed: readInstall(folder)?.view?.tree,
         scratch: scratch.path,
         spawn: (spec, grants) => spawn(key, tree, spec, "write", joinGrants([grants, { write: [scratch.path] }])),

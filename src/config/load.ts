@@ -57,6 +57,10 @@ export async function loadConfig({ dirs, folder, commonDir, frozen }: ConfigSour
       hosts: all(({ hosts }) => hosts),
       env: all(({ env }) => env),
     }),
+    commit: {
+      ...Object.assign({}, ...layers.map(({ commit }) => commit)),
+      skip_hooks: layers.flatMap(({ commit }) => commit.skip_hooks),
+    },
     repository,
     folder,
   };

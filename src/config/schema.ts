@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { LimitsSection, PriceSection, Roles, VendorSection } from "./sections/agents.ts";
 import { AskSection } from "./sections/ask.ts";
 import { CacheSection } from "./sections/cache.ts";
+import { CommitSection } from "./sections/commit.ts";
 import { ForgeHost, ForgeSection } from "./sections/forges.ts";
 import { GitHubSection } from "./sections/github.ts";
 import { MemorySection } from "./sections/memory.ts";
@@ -24,6 +25,11 @@ const Version = v.optional(
   1,
 );
 
+const RepositoryTables = v.strictObject({
+  sandbox: v.optional(SandboxSection, {}),
+  commit: v.optional(CommitSection, {}),
+});
+
 export const UserFile = v.strictObject({
   version: Version,
   budget: v.optional(Positive),
@@ -35,7 +41,8 @@ export const UserFile = v.strictObject({
   prices: v.optional(v.record(v.string(), PriceSection), {}),
   limits: v.optional(LimitsSection, {}),
   sandbox: v.optional(SandboxSection, {}),
-  repos: v.optional(v.record(v.string(), v.strictObject({ sandbox: v.optional(SandboxSection, {}) })), {}),
+  commit: v.optional(CommitSection, {}),
+  repos: v.optional(v.record(v.string(), RepositoryTables), {}),
   ask: v.optional(AskSection),
   forges: v.optional(v.record(ForgeHost, ForgeSection), {}),
   github: v.optional(GitHubSection, {}),
@@ -62,7 +69,7 @@ export const RepositoryFile = v.strictObject({
 
 export type RepositoryConfig = v.InferOutput<typeof RepositoryFile>;
 
-/** Both layers as one. Paths in `sandbox` and `vendors` are absolute, and `sandbox` includes this repository's grants. */
+/** Both layers as one. Paths in `sandbox` and `vendors` are absolute, and `sandbox` and `commit` include this repository's. */
 export type Config = Omit<v.InferOutput<typeof UserFile>, "repos"> & {
   /** The repository's `larch.toml`, as it was when the run began. Its `[ask]` is not yet confined to its folder. */
   repository: RepositoryConfig;

@@ -100,8 +100,6 @@ export interface Workspace {
    * one program write it.
    */
   lendGitDir(head: string, options: { branch?: string; settings: [string, string][] }): Promise<Grants>;
-  /** The same, kept at `gitDir`. */
-  lendGitDir(gitDir: string, head: string, options: { branch?: string; settings: [string, string][] }): Promise<Grants>;
 }
 
 export interface CommitRequest {

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import * as v from "valibot";
@@ -13,8 +13,6 @@ import { listShownRefs } from "./refs.ts";
 import { openShownDir } from "./shown-dir.ts";
 import { openSubmodules } from "./submodules.ts";
 import type { Repository, TreeState, Workspace } from "./types.ts";
-
-type LendOptions = { branch?: string; settings: [string, string][] };
 
 const Filled = v.object({ version: v.literal(1), submodules: v.array(v.string()) });
 
@@ -101,17 +99,12 @@ export async function openWorkspace(repository: Repository, dir: string): Promis
         await folder.differences(true);
         await showAgain();
       }),
-    lendGitDir: (first: string, second: string | LendOptions, third?: LendOptions) =>
+    lendGitDir: (head, { branch, settings }) =>
       inTurn(async () => {
-        const [head, { branch, settings }] = third ? [String(second), third] : [first, second as LendOptions];
         const spec = folder.spec();
         await layOut({ ...spec, head, branch, settings: [...(spec.settings ?? []), ...settings] });
         copyIndex(folder.index, join(next, "index"));
         shown.lend(next);
-        if (third) {
-          renameSync(shown.path, first);
-          writeFileSync(shown.path, `gitdir: ${first}\n`);
-        }
         return { write: [shown.path] };
       }),
   };

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { normaliseText, parseRounds, slugify, tooLarge } from "larch/internal";
+import { branchName, normaliseText, parseRounds, slugify, tooLarge } from "larch/internal";
 import { excerpt, type Host, readUserFile, redact, refusal, usageError } from "larch/plugin";
 import { type DestinationFlags, readDestinations } from "./destination.ts";
 import { describeEarlierWork } from "./earlier-work.ts";
@@ -28,6 +28,7 @@ export async function readTasks(host: Host, given: Given): Promise<Task[]> {
   await host.vendorsFor("coder", coder);
   await Promise.all([host.vendorsFor("reviewer"), host.vendorsFor("voter"), host.sandbox()]);
   if (!continued && destinations.some(({ issue, ship }) => !issue && !ship)) await warnOfUncommitted(host, given.plan);
+  const branchPattern = (await host.config()).commit.branch;
   return destinations.map((destination, at) => {
     const text = texts[at] ?? "the next issue";
     const title = destination.issue?.number
@@ -36,7 +37,8 @@ export async function readTasks(host: Host, given: Given): Promise<Task[]> {
     return {
       title,
       text,
-      branch: `larch/${slugify(title, 40) || "task"}`,
+      branch: branchName(branchPattern, slugify(title, 40) || "task"),
+      branchPattern,
       ...destination,
       ...continued,
       coder,

@@ -6,6 +6,8 @@ export interface Task {
   /** The user's words, or the plan. */
   text: string;
   branch: string;
+  /** As it was set when the run began, since an issue's branch is named later. */
+  branchPattern?: string;
   /** Under `--continue`: what the branch was made for. */
   earlier?: string;
   coder?: string;
