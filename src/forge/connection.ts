@@ -130,5 +130,6 @@ function guarded<Part extends object>(part: Part, name: string, signal: AbortSig
       }
     };
   };
-  return new Proxy(part, { get: (target, key) => guardMember(Reflect.get(target, key)) });
+  // A proxy of the part itself could not stand in for the members of a frozen one.
+  return new Proxy({} as Part, { get: (_, key) => guardMember(Reflect.get(part, key)) });
 }

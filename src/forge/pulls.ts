@@ -10,7 +10,8 @@ import type { Issues, People, Pull, PullRequest, Pulls, Readiness, Remote } from
 
 const MAX_TEMPLATE = 10_000;
 const MAX_DESCRIPTION = 20_000;
-const LOOKS_FOR_HEAD = 4;
+const LOOKS_FOR_HEAD = 10;
+const BETWEEN_LOOKS_MS = 500;
 
 /** The line that opens larch's part of the body. `#7` would name the code host's own issue, so a tracker's has words. */
 export const CLOSING_LINE = /^(?:Closes #(\d+)|For issue (\d+) at \S+)\s*/;
@@ -79,7 +80,7 @@ export function createPulls(connection: Connection, host: CodeHost, neighbours: 
       for (let looks = 1; ; looks++) {
         const commit = await remote.fetch(host.pullRef(number));
         if (!commit || commit === head.commit || looks === LOOKS_FOR_HEAD) return commit;
-        await connection.pause(looks);
+        await Bun.sleep(BETWEEN_LOOKS_MS);
       }
     },
     templateFolders: host.templateFolders ?? [""],

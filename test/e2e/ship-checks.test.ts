@@ -35,15 +35,17 @@ test("the title is the commit's, and a repair can change it and the description 
 });
 
 test("a status that never ends hides no failure, and holds up no merge that the rules allow", async () => {
-  using world = createGitHubWorld(() => ({ write: { [APP]: value(4) } }), { settings: { other_checks_seconds: 0.3 } });
+  const script = ({ role }) => (role === "repairer" ? { write: { [APP]: value(4) } } : undefined);
+  using world = createGitHubWorld(script, { settings: { other_checks_seconds: 0.3 } });
   const { github } = world;
   world.branchOut();
   github.rules = [checksRule(["test"])];
   github.ci = ({ read }) => [job("test", read(APP).includes("2") ? "failure" : "success"), PREVIEW];
   const result = await world.json(["ship", "--merge"]);
   expect(result).toMatchObject({ outcome: "merged", message: expect.stringContaining("did not wait for preview") });
+  expect(result.unfinished_checks).toEqual(["preview"]);
   expect(result.stderr).toMatch(/Waiting up to .* more for preview/);
-  expect(world.roles()).toEqual(["repairer"]);
+  expect(world.roles()).toEqual(["repairer", "reviewer"]);
 });
 
 test("where no rule requires any, it waits once, and then offers to skip the one that never ends", async () => {

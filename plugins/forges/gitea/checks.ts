@@ -33,7 +33,10 @@ const fieldOf = <Item>(name: string, item: v.GenericSchema<unknown, Item>): v.Ge
 const Linked = v.object({ id: v.number(), html_url: Prose });
 const Workflow = v.object({ path: Prose, state: Prose });
 
-/** Each job of Actions shows as a commit status. The API of Gitea 1.25 cannot run one again. */
+/**
+ * Each job of Actions shows as a commit status. The API of Gitea 1.25 cannot run one again. Forgejo's API for
+ * Actions is another than Gitea's.
+ */
 export function createChecks({ context, repo, slug, repository, isForgejo }: Place): CodeHost["checks"] {
   const { env } = context;
   // A job's page names its run by the number in the repository or, in later versions, by the id.
@@ -66,7 +69,7 @@ export function createChecks({ context, repo, slug, repository, isForgejo }: Pla
     },
     async log(check) {
       if (check.kind !== "job") return undefined;
-      const id = await ifOffered(findJob(check));
+      const id = (await isForgejo()) ? undefined : await ifOffered(findJob(check));
       const log = await (id ? ifOffered(repo.text("GET /actions/jobs/{id}/logs", { id })) : readPublicLog(check));
       if (log === undefined) context.warn(`The server does not give this token the log of ${check.name}.`);
       return log;
@@ -78,6 +81,7 @@ export function createChecks({ context, repo, slug, repository, isForgejo }: Pla
       return (await isForgejo()) ? WORKFLOWS : WORKFLOWS.slice(1);
     },
     async workflows() {
+      if (await isForgejo()) return undefined;
       const all = await ifOffered(repo.ask("GET /actions/workflows", {}, fieldOf("workflows", Workflow)));
       return all?.map(({ path, state }) => ({ path, active: state === "active" }));
     },

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { statusOf } from "larch/internal";
 import { isForgeFault, type MergeAnswer, messageOf, type Pull, type RawMerge } from "larch/plugin";
 import type { Place } from "./replies.ts";
@@ -5,7 +6,9 @@ import { styleOf } from "./repository.ts";
 
 /** After a push to either branch Gitea looks for conflicts anew, and says this until it has done so. */
 const STILL_LOOKING = /try again later/i;
-const LOOKS = 6;
+const LOOKING_MS = 30_000;
+const BETWEEN_LOOKS_MS = 500;
+const RETRIES = 3;
 /** Gitea gives each refusal the same status, so only its words tell a rule from another cause. */
 const BEHIND = /behind the base branch/i;
 const BLOCKED = /approvals|requested changes|review requests|protected files|required status checks/i;
@@ -21,15 +24,20 @@ export async function merge(place: Place, { number }: Pull, request: RawMerge): 
     force_merge: request.bypass,
     delete_branch_after_merge: false,
   };
-  for (let looks = 1; ; looks++) {
+  const { pause, signal } = place.context;
+  for (let [retries, began] = [0, Date.now()]; ; ) {
     try {
       await place.repo.send("POST /pulls/{number}/merge", fields);
       return { status: "merged" };
     } catch (error) {
       const reason = messageOf(error);
+      if (STILL_LOOKING.test(reason) && Date.now() < began + LOOKING_MS) {
+        await sleep(BETWEEN_LOOKS_MS, undefined, { signal });
+        continue;
+      }
       // The head guards a repeat. If the lost request did merge, the repeat is refused, and the caller looks again.
-      if (looks < LOOKS && (isForgeFault(error, "unavailable") || STILL_LOOKING.test(reason))) {
-        await place.context.pause(looks);
+      if (isForgeFault(error, "unavailable") && ++retries <= RETRIES) {
+        await pause(retries ** 2);
         continue;
       }
       if (statusOf(error) === 409 && /out of date/.test(reason)) return { status: "moved" };

@@ -13,8 +13,10 @@ const RECENTLY_CLOSED = 50;
 /** A draft is a pull request whose title has such a prefix. */
 const DRAFT = /^(?:WIP:|\[WIP\])\s*/i;
 
+/** Empty where the commit is gone. */
+const Sha = v.nullish(v.pipe(v.string(), v.regex(/^(?:[\da-f]{40,64})?$/)), "");
 /** Once the branch is deleted, `ref` names the pull request's own ref, and only `label` the branch. */
-const End = v.object({ label: v.string(), sha: v.string(), repo: v.nullish(v.object({ full_name: v.string() })) });
+const End = v.object({ label: v.string(), sha: Sha, repo: v.nullish(v.object({ full_name: v.string() })) });
 
 const PullReply = v.pipe(
   v.object({
@@ -26,8 +28,8 @@ const PullReply = v.pipe(
     draft: v.nullish(v.boolean()),
     mergeable: v.boolean(),
     merged: v.boolean(),
-    merge_commit_sha: v.nullish(v.string()),
-    merge_base: Prose,
+    merge_commit_sha: Sha,
+    merge_base: Sha,
     user: Author,
     updated_at: Prose,
     head: End,

@@ -43,6 +43,7 @@ export async function finishOpen(
     commit: tree.head,
     pull_request: url,
     ci,
+    unfinished_checks: unfinished ?? [],
   };
 }
 
@@ -88,6 +89,7 @@ export async function finishMerged(
     branch,
     commit: commit ?? head,
     pull_request: url,
+    unfinished_checks: unfinished,
   };
 }
 

@@ -28,7 +28,7 @@ export async function mend(run: Run, shipment: Shipment, number: number, failed:
     tally.repairs++;
     const goal = goalOf(shipment);
     const failures = untrusted("the failed checks and their logs", logs);
-    const pull = wording ? untrusted("the pull request's title and description", renderWording(wording)) : "";
+    const pull = wording ? untrusted("the title and description of the pull request", renderWording(wording)) : "";
     const prompt = renderPrompt(ciPrompt, { goal: untrusted("what the branch is for", goal), failures, pull });
     await run.setUp(tree);
     const { commit, reply } = await run.change("repair", { role: "repairer", tree, prompt, protected: guarded });
