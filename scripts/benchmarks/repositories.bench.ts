@@ -67,7 +67,7 @@ function cloneInto(source: string): World {
   Bun.spawnSync(["git", "clone", "--quiet", source, world.repo], { env: world.env });
   const usual = { RUSTUP_HOME: join(homedir(), ".rustup"), PYENV_ROOT: join(homedir(), ".pyenv") };
   for (const [name, path] of Object.entries(usual)) if (existsSync(path)) world.env[name] = path;
-  for (const name of [...PATH_VARIABLES, "LANG", "HTTPS_PROXY", "COREPACK_NPM_REGISTRY"])
+  for (const name of [...PATH_VARIABLES, "LANG", "HTTPS_PROXY", "COREPACK_NPM_REGISTRY", "COREPACK_INTEGRITY_KEYS"])
     world.env[name] ??= process.env[name];
   return world;
 }

@@ -17,7 +17,8 @@ const MISE_LOCAL_FILES = words("mise.local.toml .mise.local.toml");
 const MISE_FILES = [...MISE_LOCAL_FILES, ...words("mise.toml .mise.toml .config/mise.toml .config/mise/config.toml")];
 /** asdf's names for the same tools. */
 const MISE_NAMES: Record<string, string> = { nodejs: "node", golang: "go" };
-const CHOOSING_VARIABLE = /^(?:(?:ASDF|MISE)_\w+_VERSION|(?:NOD|GO|J)ENV_(?:VERSION|ROOT)|UV_PYTHON|MISE_ENV)$/;
+const CHOOSING_VARIABLE =
+  /^(?:(?:ASDF|MISE)_\w+_VERSION|(?:NOD|GO|J)ENV_(?:VERSION|ROOT)|UV_PYTHON|MISE_ENV|COREPACK_(?:INTEGRITY_KEYS|DEFAULT_TO_LATEST|ENABLE_(?:AUTO_PIN|STRICT|PROJECT_SPEC)))$/;
 const MAX_FILE_BYTES = 64 * 1024;
 
 const Table = v.fallback(v.record(v.string(), v.unknown()), {});
