@@ -12,6 +12,8 @@ export interface Vendor {
    * share a start then wait for that event of the first.
    */
   caches?: boolean;
+  /** False where an agent that only reads gets no shell, so that it is not invited to run anything. */
+  readersRun?: boolean;
   /** What its programs may read, unless the user chooses: `all` by default. */
   reads?: Reads;
   /** The most calls at once, where the user sets no `parallel`. */

@@ -23,6 +23,8 @@ export interface AgentCall<Reply> {
   /** In place of the vendor's own model. */
   model?: string;
   web?: boolean;
+  /** For a reader: also a throwaway, writable view of the tree with its dependencies, where one is at hand. */
+  playground?: boolean;
   /** Absolute paths that the agent must not read. */
   hide?: string[];
   /** Passed to the vendor untouched. */

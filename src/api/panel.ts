@@ -35,6 +35,8 @@ export interface PanelRequest {
   screen?(findings: Finding[]): Promise<Finding[]>;
   /** Whether the agents may search the web. */
   web?: boolean;
+  /** Whether they may run the code, in a throwaway view of the tree. */
+  playground?: boolean;
 }
 
 export interface VoteRequest {
@@ -42,6 +44,7 @@ export interface VoteRequest {
   role?: string;
   tree?: Tree;
   web?: boolean;
+  playground?: boolean;
   /** The start of each voter's prompt: the matter, and what a yes means. The ballot and the voter's lens follow it. */
   briefing: string;
   /** One voter for each. */

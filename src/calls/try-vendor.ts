@@ -8,11 +8,13 @@ import type { VendorEvent, VendorFailure } from "../agent/vendor.ts";
 import type { AgentCall } from "../api/index.ts";
 import { isWithin } from "../base/files.ts";
 import { excerpt, printable, sha256 } from "../base/text.ts";
+import { renderPrompt } from "../safety/prompt.ts";
 import { redact } from "../safety/redact.ts";
 import { realPath } from "../sandbox/paths.ts";
 import type { Confinement, Refusal } from "../sandbox/types.ts";
 import type { RunEvent } from "../store/types.ts";
 import type { CallContext } from "./context.ts";
+import playgroundPrompt from "./prompts/playground.md" with { type: "text" };
 
 export type Outcome<Reply> = { reply: Reply } | { problems: string[] } | { failure: VendorFailure };
 
@@ -42,15 +44,19 @@ export async function tryVendor<Reply>(
     trees.checkouts(),
     tree && programs.prepare(key, tree),
   ]);
+  const mayRun = call.playground && access === "read" && member.vendor.readersRun !== false;
+  const playground = tree && mayRun ? await programs.playground(tree) : undefined;
   await using stack = new AsyncDisposableStack();
   const scratch = stack.use(await trees.scratch()).path;
   const confinement = tree
-    ? await trees.confine(tree, access, scratch)
+    ? await trees.confine(tree, access, scratch, { playground: playground !== undefined })
     : await stage(call, stack.use(await trees.scratch()).path, scratch, checkouts);
   const cwd = confinement.tree;
   const point = (text: string): string =>
     tree ? pointAtTree(text, [...checkouts, ...otherName(context)], host.dirs.home, cwd) : text;
-  const [prompt, shared] = [point(call.prompt), point(call.shared ?? "")];
+  // The offer comes last, since it may be there for one seat and not yet for another.
+  const offer = playground === undefined ? "" : `\n${renderPrompt(playgroundPrompt, { path: playground })}`;
+  const [prompt, shared] = [point(call.prompt) + offer, point(call.shared ?? "")];
   const sharedLength = shared !== "" && prompt.startsWith(shared) ? shared.length : undefined;
   const { model = member.settings.model } = call;
   const schema = strictSchema(call.reply);

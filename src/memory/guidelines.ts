@@ -40,7 +40,7 @@ export async function readGuidelines(repository: Repository, commit: string, fil
       const text = normaliseText((await repository.readFile(commit, path)) ?? "").trim();
       // The same words in another folder are the rules of other files.
       const key = `${posix.dirname(path)}\0${text}`;
-      if (text === "" || text.includes("\0") || texts.has(key)) continue;
+      if (text === "" || (importer && text.includes("\0")) || texts.has(key)) continue;
       texts.add(key);
       const shown = text.slice(0, Math.min(room, MAX_CHARACTERS)).toWellFormed();
       room -= shown.length;

@@ -198,6 +198,39 @@ test("a notebook is its cells' source, and a file that is not UTF-8 is named and
   expect(result.findings.map(({ line }) => line)).toEqual([2, 1, inNotebook]);
 });
 
+test.skipIf(process.platform !== "linux")(
+  "reviewers and voters can run the code with its dependencies once those are warm, and nothing they write lasts",
+  async () => {
+    using world = createWorld({
+      "src/app.js": "export const a = 1;\n",
+      ".gitignore": "deps\n",
+      "larch.toml": 'setup = "mkdir deps && echo INSTALLED > deps/lib"\nchecks = ["true"]\n',
+    });
+    const seen = [];
+    const calls = scriptAgents(world, ({ role, prompt, results }) => {
+      if (role === "coder") return { write: { "other.js": "other();\n" } };
+      const view = /`(.*)` is a throwaway/.exec(prompt)?.[1];
+      if (!view || prompt.includes("other();")) return undefined;
+      const shell = `touch here 2>/dev/null; cd ${view} && cat deps/lib src/app.js && ls && echo LEFT | tee left > deps/lib`;
+      if (results.length === 0) return { shell, again: true };
+      seen.push(results[0]);
+      return role === "reviewer" ? { reply: { findings: [finding()] } } : undefined;
+    });
+    world.write({ "src/app.js": "export const a = 2;\n" });
+
+    expect(await world.json(["review"])).toMatchObject({ outcome: "clean" });
+    expect(calls[0].prompt).not.toContain("throwaway");
+    await world.json(["implement", "Add another", "--panel", "quick"]);
+    expect(await world.json(["review"])).toMatchObject({ outcome: "findings" });
+
+    const output = "INSTALLED\nexport const a = 2;\ndeps\nlarch.toml\nsrc\n";
+    expect(seen).toEqual([
+      { status: 0, output },
+      { status: 0, output },
+    ]);
+  },
+);
+
 test("--continue tells the coder and the panel the whole earlier task, and another vendor reviews", async () => {
   using world = createWorld();
   const task = `Raise it. ${"It matters. ".repeat(20)}THE END OF THE TASK`;

@@ -61,6 +61,17 @@ test("posts one review, with no key, no security finding, and nothing twice", as
   expect(sent()).not.toMatch(/for years|ghp_aB3/);
 });
 
+test("only the pull request of someone with write access may be run", async () => {
+  using world = pullWorld();
+  const calls = scriptAgents(world);
+  for (const login of ["stranger", "maintainer"]) {
+    world.github.pulls()[0].author = login;
+    await world.json([...REVIEW, "1"]);
+  }
+  expect(calls.map(({ prompt }) => prompt.includes("Do not run its code"))).toEqual([true, false]);
+  expect(calls.map(({ prompt }) => prompt.includes("is a throwaway"))).toEqual([false, process.platform === "linux"]);
+});
+
 test("writes nothing without --comment, and refuses a pull request that is not this repository's", async () => {
   using world = pullWorld();
   scriptAgents(world, ({ role }) => (role === "reviewer" ? { reply: { findings: [finding()] } } : undefined));

@@ -93,6 +93,7 @@ function convene(run: Run, job: Job, input: Input, review: Review, before?: stri
     documents: [{ name: "plan.md", text: review.plan }],
     context: [...contextOf(job), previous, gaps],
     tree: job.tree,
+    playground: true,
     reviewers: job.hard || input.panel !== "standard" ? REVIEWERS : REVIEWERS.slice(0, 2),
     fewest: job.hard || review.plan.split("\n").length > SHORT_LINES ? 2 : 1,
     size: input.panel,

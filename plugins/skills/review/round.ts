@@ -66,6 +66,7 @@ export async function reviewRound(
       { heading: "Files in another encoding", guidance: unreadPrompt, text: listed(unread) },
     ],
     tree,
+    playground: !subject.byOutsider,
     reviewers: chooseReviewers(input.panel, files, own),
     fewest: fewestReviewers(files),
     size: input.panel,

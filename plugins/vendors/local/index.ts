@@ -9,6 +9,7 @@ const PROMPT_SHARE = 0.6;
 export default defineVendor({
   name: "local",
   reads: "granted",
+  readersRun: false,
   // llama.cpp shares one context among the requests that it has, and an overflow ends them all.
   parallel: 1,
 

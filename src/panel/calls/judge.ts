@@ -62,13 +62,13 @@ export async function judge(run: Run, request: PanelRequest, entries: Entry[]): 
 /** Votes on one ballot, joins the entries that are one fault, and gets further opinions where they are due. */
 async function decide(
   run: Run,
-  { kind, tree, web }: PanelRequest,
+  { kind, tree, web, playground }: PanelRequest,
   seats: ReturnType<typeof seatVoters>,
   briefing: string,
   ballot: Entry[][],
 ): Promise<Judgement> {
   const job = renderPrompt(voterPrompt, { kind }).trim();
-  const common = { tree, web, ofFindings: true, briefing: `${briefing}\n${job}` };
+  const common = { tree, web, playground, ofFindings: true, briefing: `${briefing}\n${job}` };
   const motions = ballot.flatMap((near) => near.map((entry) => ({ ...motionOf(entry), group: near[0]?.id })));
   const vote = await holdVote(run, { ...common, lenses: seats.first, motions });
   const votesOn = ({ id }: Entry): Vote[] => vote.tallies.find((one) => one.id === id)?.votes ?? [];

@@ -31,9 +31,9 @@ export interface Reading {
 const MAX_FINDINGS = 200;
 
 /** One reviewer's call. A major or a blocker whose quote is not found goes back to that reviewer once. */
-export async function read(run: Run, { tree, web }: PanelRequest, reading: Reading): Promise<Report> {
+export async function read(run: Run, { tree, web, playground }: PanelRequest, reading: Reading): Promise<Report> {
   const { key, seat, shared, locate } = reading;
-  const common = { role: "reviewer", tree, web, shared, reply: ReviewerReply };
+  const common = { role: "reviewer", tree, web, playground, shared, reply: ReviewerReply };
   const answer = await run.call(key, {
     ...common,
     prompt: `${shared}\n## Your brief\n\n${seat.brief.trim()}\n`,

@@ -51,10 +51,10 @@ export function askOpinion(run: Run, name: string, request: Poll): Promise<VoteR
 }
 
 function poll(run: Run, request: Poll): Promise<Attendance<Paper>> {
-  const { role = "voter", tree, web, briefing, lenses, motions } = request;
+  const { role = "voter", tree, web, playground, briefing, lenses, motions } = request;
   const reply: GenericSchema<unknown, { votes: Cast[] }> = request.ofFindings ? FindingsVoterReply : VoterReply;
   const shared = `${briefing}\n\n`;
-  const common = { role, tree, web, shared, reply };
+  const common = { role, tree, web, playground, shared, reply };
   return attend(
     lenses.map(({ name, brief, spread }, seat) => ({
       who: `The ${name} ${role}`,
