@@ -12,11 +12,11 @@ export interface Comparison {
 const NOISE = [
   /(?<![\w.~-])\/[^\s:'"()[\],;]+/g,
   /\b\d{4}-\d\d-\d\d(?:[T ][\d:_.,]+Z?)?/g,
-  /\b(?:0x[\da-f]+|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|(?=[a-f]*\d)[\da-f]{7,}|\d{6,})\b/gi,
   /\b\d+(?:\.\d+)? ?(?:[nuµm]?s|secs?|seconds?|m|mins?|minutes?|[kmg]i?b)\b/gi,
+  /\b(?:0x[\da-f]+|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|(?=[a-f]*\d)[\da-f]{7,}|\d{6,})\b/gi,
   /(?<=thread '[^']{0,200}' )\(\d+\)|\(node:\d+\)/g,
   // Clocks, and lines and columns, which move with each edit above them.
-  /\b\d+(?:[:.]\d+)+|(?<=[a-z]):\d+\b|(?<=\w)\(\d+,\d+\)|\b(?:line|pid|port|seed|goroutine)[ :=]+\d+|^\s*>?\s*\d+ \|/gim,
+  /\b\d+(?:[:.]\d+)+|(?<=[a-z])(?::\d+)+\b|(?<=\w)\(\d+,\d+\)|\b(?:line|pid|port|seed|goroutine)[ :=]+\d+|^\s*>?\s*\d+ \|/gim,
 ];
 
 /** The same for two runs of a check that say the same, in whatever order, at whatever time and place. */

@@ -1,6 +1,6 @@
 // Which tests an edit deletes, empties or skips. It reads source by patterns, so what it finds is put to a vote.
 import { isNamedAsTest, isTestFile } from "./test-files.ts";
-import type { Loss } from "./types.ts";
+import type { TestLoss } from "./types.ts";
 
 /** A file before and after. A text is missing where the file is. */
 export interface Edit {
@@ -54,7 +54,7 @@ export function countTests(file: string, text = ""): number {
   return unitsOf(file, text).length;
 }
 
-export function lostTests(edits: Edit[]): Loss[] {
+export function lostTests(edits: Edit[]): TestLoss[] {
   const relevant = edits.filter(({ path }) => holdsTests(path));
   const before = relevant.flatMap(({ path, before = "" }) => {
     const units = unitsOrWhole(path, before);
@@ -65,7 +65,7 @@ export function lostTests(edits: Edit[]): Loss[] {
   const successors = pairUp(before, after);
   const kept = new Set(relevant.filter(({ after }) => after?.trim()).map(({ path }) => path));
 
-  const losses = before.flatMap((unit): Loss[] => {
+  const losses = before.flatMap((unit): TestLoss[] => {
     const next = successors.get(unit);
     const loss = { file: unit.file, what: unit.name };
     // A test that was switched off is no loss, nor is a file that is still there but whose tests can now be made out.
@@ -77,7 +77,7 @@ export function lostTests(edits: Edit[]): Loss[] {
   return [...losses, ...wideSkips(relevant)];
 }
 
-function wideSkips(edits: Edit[]): Loss[] {
+function wideSkips(edits: Edit[]): TestLoss[] {
   const gain = ({ before = "", after = "" }: Edit): number =>
     count(withoutComments(after), WIDE_SKIP) - count(withoutComments(before), WIDE_SKIP);
   if (edits.reduce((sum, edit) => sum + gain(edit), 0) <= 0) return [];

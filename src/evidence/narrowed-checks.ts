@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { parseJson } from "../base/parse.ts";
 import type { Edit } from "./lost-tests.ts";
 import { narrowings, wordsOf } from "./narrowed-commands.ts";
-import type { Loss } from "./types.ts";
+import type { TestLoss } from "./types.ts";
 
 const Manifest = v.looseObject({ scripts: v.optional(v.record(v.string(), v.string()), {}) });
 const CHECK_SCRIPT = /^(?:pre|post)?(?:test|lint|check|typecheck|type-check|verify|ci)\b/;
@@ -30,8 +30,7 @@ export function steersChecks(path: string, checks: string[]): boolean {
   return isOwn || /\.(?:sh|bash)$/.test(path) || namedIn(checks).has(path);
 }
 
-/** `moved` has the paths that the same work renamed or deleted, which a command may drop. */
-export function narrowedChecks(edits: Edit[], checks: string[]): Loss[] {
+export function narrowedChecks(edits: Edit[], checks: string[]): TestLoss[] {
   const moved = edits.filter(({ after }) => after === undefined).map(({ path }) => path);
   const named = namedIn(checks);
   return edits.flatMap((edit) => {
@@ -50,7 +49,7 @@ export function narrowedChecks(edits: Edit[], checks: string[]): Loss[] {
       ...(named.has(path) && edit.after === undefined && before !== undefined ? ["it is deleted"] : []),
       ...(SETTINGS.test(path) || WORKFLOW.test(path) ? lessInSettings(edit) : []),
     ];
-    return [...new Set(found)].map((what): Loss => ({ kind: "narrowed", file: path, what }));
+    return [...new Set(found)].map((what): TestLoss => ({ kind: "narrowed", file: path, what }));
   });
 }
 
@@ -105,8 +104,10 @@ function recipesIn(makefile: string, checks: string[]): string {
 
 function lessInSettings({ path, before = "", after }: Edit): string[] {
   if (after === undefined) return [];
+  // Outside an INI file, a key with no list is something else, such as a dependency's name.
+  const isList = ([, value = ""]: RegExpMatchArray): boolean => value.startsWith("[") || /\.(?:ini|cfg)$/.test(path);
   const entries = (text: string, keys: RegExp): Set<string> =>
-    new Set([...text.matchAll(keys)].flatMap(([, list = ""]) => list.match(/[^\s"'`,[\]]+/g) ?? []));
+    new Set([...text.matchAll(keys)].filter(isList).flatMap(([, list = ""]) => list.match(/[^\s"'`,[\]]+/g) ?? []));
   const switches = new Set(after.match(SWITCHES)).difference(new Set(before.match(SWITCHES)));
   const set = [...switches].map((line) => `it now has \`${line.trim()}\``);
   const isNewProject = before === "" && !/jest|vitest|pytest|conftest|mocharc/.test(path);

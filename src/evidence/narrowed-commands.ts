@@ -27,7 +27,9 @@ const FILTER =
   /^(?:-[kmtg]|-run|-skip|-short|--(?:grep|filter|ignore|ignore-pattern|exclude|deselect|skip|only|lib|bins?|test|shard|changed|onlyChanged|lf|last-failed|collect-only|no-run|passWithNoTests|test-?(?:name|skip|path)\S*|exit-zero|if-present)|-D(?:skipTests|test|maven\.test\.\S+))$/i;
 const DEMAND = /^--?(?:strict|race|D|deny|max-warnings|all|workspace|all-targets|all-features|cov-fail-under|check)$/;
 const TAKES_VALUE = /^--?(?:reporter|config|c|timeout|p|project|import|require|r|loader|j|n|format|maxWorkers|count)$/;
-const MODE = /^(?:run|test|check|watch|ci)$/;
+const MODE = /^(?:run|watch)$/;
+/** Their first argument says what they do, not to what. */
+const WITH_VERB = /^(?:go|cargo|bun|deno|dotnet|mix|npm|pnpm|yarn|playwright|biome|ruff)$/;
 
 export function wordsOf(command: string): string[] {
   return (command.match(/"[^"]*"|'[^']*'|[^\s;&|]+/g) ?? []).map((word) => word.replace(/^["']|["']$/g, ""));
@@ -68,6 +70,7 @@ function doesAsMuch(before: Command, after: Command, moved: string[]): boolean {
     return false;
 
   const [old, now] = [targetsOf(before), targetsOf(after)];
+  if (WITH_VERB.test(before.program) && old.shift() !== now.shift()) return false;
   if (old.length === 0 || now.length === 0)
     return now.length === 0 || now.some((target) => /^\.(?:\/\.\.\.)?$/.test(target));
   const isCovered = (target: string): boolean =>
@@ -97,6 +100,8 @@ function commandsIn(script: string): Command[] {
             words.findIndex((word) => !WRAPPER.test(word)),
           ),
         );
+        // To Node, `--test` is no filter.
+        if (program === "node" && args.includes("--test")) args.splice(args.indexOf("--test"), 1);
         return { text: text.trim(), program: WRAPPER.test(program) ? "" : basename(program), args, isForgiven };
       });
     });

@@ -3,7 +3,7 @@ import type { CheckReport } from "../api/index.ts";
 import { excerpt, plural } from "../base/text.ts";
 import { isAtLeast } from "../panel/rules/tally.ts";
 import type { ReviewFinding } from "../panel/rules/types.ts";
-import type { Dossier, Doubt, DoubtCode, Evidence, Lead, Sitting, Weakening } from "./types.ts";
+import type { Dossier, Doubt, DoubtCode, Evidence, FindingOutline, ReviewPass, Weakening } from "./types.ts";
 
 /** What `[merge] stop_on` says in the user's config and in the repository's. */
 export interface MergeRules {
@@ -25,7 +25,7 @@ const AS_ON_BASE = {
 export function weigh(dossier: Dossier, commit: string): Evidence {
   const doubts = [
     ...dossier.findings.flatMap(findingDoubts),
-    ...gapsOf(dossier.sittings).flatMap(panelDoubts),
+    ...gapsOf(dossier.reviews).flatMap(panelDoubts),
     ...workDoubts(dossier, commit),
     ...dossier.weakenings.flatMap(weakeningDoubts),
     ...(dossier.checks?.reports ?? []).flatMap(checkDoubts),
@@ -34,10 +34,11 @@ export function weigh(dossier: Dossier, commit: string): Evidence {
   ];
   const ciPassed = hasCiPassed(dossier, commit);
   const checkPassed = dossier.checks?.commit === commit && dossier.checks.reports.some(({ passed }) => passed);
+  const isCiUnread = dossier.awaitsCi === true && dossier.ci?.commit !== commit;
   return {
-    verified: (checkPassed || ciPassed) && !doubts.some(({ code }) => stopsByDefault(code, ciPassed)),
+    verified: (checkPassed || ciPassed) && !isCiUnread && !doubts.some(({ code }) => stopsByDefault(code, ciPassed)),
     doubts,
-    tests_without_change: dossier.bite?.result ?? "unknown",
+    tests_without_change: dossier.newTests?.result ?? "unknown",
   };
 }
 
@@ -57,10 +58,10 @@ export function hasCiPassed({ ci }: Dossier, commit: string): boolean {
 }
 
 /** The rounds whose gaps still count. A review of the whole change makes up for those before it. */
-export function gapsOf(sittings: Sitting[]): Sitting[] {
-  const isMadeUp = ({ inherited }: Sitting, at: number): boolean =>
-    sittings.slice(at + 1).some((later) => later.subject === "change" && later.inherited === inherited);
-  return sittings.filter((sitting, at) => !isMadeUp(sitting, at));
+export function gapsOf(reviews: ReviewPass[]): ReviewPass[] {
+  const isMadeUp = ({ inherited }: ReviewPass, at: number): boolean =>
+    reviews.slice(at + 1).some((later) => later.subject === "change" && later.inherited === inherited);
+  return reviews.filter((review, at) => !isMadeUp(review, at));
 }
 
 export function describeLoss({ kind, file, what }: Weakening): string {
@@ -87,16 +88,16 @@ function findingDoubts(finding: ReviewFinding): Doubt[] {
   return [{ code: "OPEN_FINDING", text }];
 }
 
-function panelDoubts({ uncovered, undecided, unplaced }: Sitting): Doubt[] {
-  const about = ({ severity, focus, title, file }: Lead, fate: string): Doubt =>
+function panelDoubts({ uncovered, undecided, unplaced }: ReviewPass): Doubt[] {
+  const about = ({ severity, focus, title, file }: FindingOutline, fate: string): Doubt =>
     focus === "security"
       ? secret("PANEL_INCOMPLETE", `A ${severity} security finding ${fate}.`)
       : { code: "PANEL_INCOMPLETE", text: `A ${severity} finding ${fate}: ${excerpt(title, 120)} (${file}).` };
   const unbriefed: Doubt = { code: "PANEL_INCOMPLETE", text: `No reviewer covered ${listSome(uncovered)}.` };
   return [
     ...(uncovered.length > 0 ? [unbriefed] : []),
-    ...undecided.map((lead) => about(lead, "got no decided vote")),
-    ...unplaced.map((lead) => about(lead, "got no vote, as its quote is not in the code")),
+    ...undecided.map((outline) => about(outline, "got no decided vote")),
+    ...unplaced.map((outline) => about(outline, "got no vote, as its quote is not in the code")),
   ];
 }
 
@@ -139,11 +140,11 @@ function ciDoubts({ ci }: Dossier, commit: string): Doubt[] {
 }
 
 /** What is said, and by default stops nothing. */
-function remarks({ checks, bite, sittings }: Dossier): Doubt[] {
-  const unread = [...new Set(sittings.flatMap((sitting) => sitting.unread))];
+function remarks({ checks, newTests, reviews }: Dossier): Doubt[] {
+  const unread = [...new Set(reviews.flatMap((review) => review.unread))];
   const all: [unknown, DoubtCode, string][] = [
     [checks?.reports.length === 0, "NO_CHECKS", "The repository has no checks to run."],
-    [bite?.result === "pass" && bite.trial, "UNTESTED", "The new tests pass without the change too."],
+    [newTests?.result === "pass" && newTests.trial, "UNTESTED", "The new tests pass without the change too."],
     [unread.length > 0, "UNREAD_FILES", `The panel could not be shown ${listSome(unread)}.`],
   ];
   return all.flatMap(([holds, code, text]) => (holds ? [{ code, text }] : []));

@@ -71,15 +71,15 @@ export async function inheritDossier(run: Run, branch: string, head: string): Pr
   const { stdout: held } = await repository.tryGit(["rev-list", "--walk-reflogs", `refs/heads/${branch}`, "--"]);
   if (!held.includes(record.commit) && !(await isAncestor(repository, record.commit, head))) return emptyDossier();
 
-  const { findings, sittings, work, weakenings, checks, bite, commit } = record.dossier;
+  const { findings, reviews, work, weakenings, checks, newTests, commit } = record.dossier;
   return {
     version: 1,
     commit,
     checks,
-    bite,
+    newTests,
     weakenings,
     findings: findings.filter((finding) => finding.state === "open" && isGrave(finding)),
-    sittings: sittings.map((sitting) => ({ ...sitting, inherited: true })),
+    reviews: reviews.map((review) => ({ ...review, inherited: true })),
     work: work.map((one) => ({ ...one, inherited: true })),
   };
 }

@@ -7,7 +7,7 @@ import { RUN_LOGS } from "../ledger/run-logs.ts";
 import { readEdits } from "./edits.ts";
 import { holdsTests, lostTests } from "./lost-tests.ts";
 import { narrowedChecks, steersChecks } from "./narrowed-checks.ts";
-import type { Dossier, Loss, Weakening, Work } from "./types.ts";
+import type { Dossier, TestLoss, Weakening, Work } from "./types.ts";
 
 const Committed = v.object({ status: v.literal("committed"), commit: v.string() });
 
@@ -51,16 +51,16 @@ async function newCommits(run: Run, { work }: Dossier, head: string): Promise<Pi
   return spans;
 }
 
-async function lossesBetween(repository: Repository, from: string, to: string, checks: string[]): Promise<Loss[]> {
+async function lossesBetween(repository: Repository, from: string, to: string, checks: string[]): Promise<TestLoss[]> {
   const edits = await readEdits(repository, from, to, (path) => holdsTests(path) || steersChecks(path, checks));
   const tests = lostTests(edits);
-  const isTold = ({ file }: Loss): boolean => tests.some((test) => test.what === file);
+  const isTold = ({ file }: TestLoss): boolean => tests.some((test) => test.what === file);
   return [...tests, ...narrowedChecks(edits, checks).filter((loss) => !isTold(loss))];
 }
 
 /** What a later commit has put back is no loss. */
 async function stillLost(repository: Repository, all: Weakening[], head: string, checks: string[]) {
-  const keyOf = ({ file, what }: Loss): string => `${file}\n${what}`;
+  const keyOf = ({ file, what }: TestLoss): string => `${file}\n${what}`;
   const kept: Weakening[] = [];
   for (const [from, ofOne] of Map.groupBy(all, (weakening) => weakening.from)) {
     const isSettled = ofOne.every(({ to }) => to === head) || !(await repository.resolve(from));

@@ -2,7 +2,7 @@
 import type { CheckReport } from "../api/index.ts";
 import { excerpt, plural, printable, renderTable } from "../base/text.ts";
 import { describeLoss, listSome, weigh } from "./policy.ts";
-import type { Bite, Dossier, Evidence, Sitting } from "./types.ts";
+import type { TestsWithoutChange, Dossier, Evidence, ReviewPass } from "./types.ts";
 
 export interface EvidenceRow {
   kind: "check" | "ci" | "tests" | "review" | "doubt" | "verdict";
@@ -14,7 +14,7 @@ export interface EvidenceRow {
   security?: true;
 }
 
-const BITES: Record<Bite, [string, EvidenceRow["tone"]]> = {
+const NEW_TESTS: Record<TestsWithoutChange, [string, EvidenceRow["tone"]]> = {
   fail: ["fail without the change", "good"],
   pass: ["pass without the change", "warn"],
   none: ["the change adds or edits none", "muted"],
@@ -32,13 +32,13 @@ const CI_STATES = { passed: "passed", failed: "FAILS", red_on_base: "FAILS, as i
 
 export function evidenceRows(dossier: Dossier, commit: string): EvidenceRow[] {
   const { verified, doubts } = weigh(dossier, commit);
-  const [bite, tone] = dossier.bite ? BITES[dossier.bite.result] : [];
+  const [newTests, tone] = dossier.newTests ? NEW_TESTS[dossier.newTests.result] : [];
   const minor = dossier.work.filter(({ review }) => review === "minor").length;
   const rows: (EvidenceRow | false | undefined | "")[] = [
     ...checkRows(dossier, commit),
     ...ciRows(dossier, commit),
-    bite && tone && { kind: "tests", subject: "new tests", result: bite, tone },
-    ...dossier.sittings.map(sittingRow),
+    newTests && tone && { kind: "tests", subject: "new tests", result: newTests, tone },
+    ...dossier.reviews.map(reviewRow),
     minor > 0 && {
       kind: "review",
       subject: "last fix",
@@ -76,11 +76,11 @@ export function renderEvidenceText(rows: EvidenceRow[]): string {
 
 /**
  * For a pull request. It has no verdict, since "not verified" with no doubt beside it would betray a security
- * finding, and no passing CI, which the forge shows by itself.
+ * finding, and no row for CI, which the forge shows by itself.
  */
 export function renderEvidenceMarkdown(rows: EvidenceRow[]): string {
-  const isPublic = ({ kind, tone, security }: EvidenceRow): boolean =>
-    !security && kind !== "verdict" && !(kind === "ci" && tone === "good");
+  const isPublic = ({ kind, security }: EvidenceRow): boolean =>
+    !security && kind !== "verdict" && kind !== "ci";
   const lines = rows.filter(isPublic).map(({ kind, subject, result }) => [kind, subject, result].map(cell).join(" | "));
   if (lines.length === 0) return "";
   return ["Evidence | On | Result", "--- | --- | ---", ...lines].map((line) => `| ${line} |`).join("\n");
@@ -110,13 +110,13 @@ function checkRows({ checks }: Dossier, commit: string): EvidenceRow[] {
   }));
 }
 
-function ciRows({ ci }: Dossier, commit: string): EvidenceRow[] {
-  if (ci?.commit !== commit) return [];
+function ciRows({ ci, awaitsCi }: Dossier, commit: string): EvidenceRow[] {
+  if (ci?.commit !== commit) return awaitsCi ? [{ kind: "ci", subject: "CI", result: "no result yet", tone: "warn" }] : [];
   const tone = ci.state === "passed" ? "good" : ci.state === "none" ? "muted" : "bad";
   return [{ kind: "ci", subject: listSome(ci.names) || "CI", result: CI_STATES[ci.state], tone }];
 }
 
-function sittingRow({ subject, commit, reviewers, uncovered }: Sitting): EvidenceRow {
+function reviewRow({ subject, commit, reviewers, uncovered }: ReviewPass): EvidenceRow {
   const result = reviewers.map(({ vendor, briefs }) => `${vendor} (${briefs.join(", ")})`).join(", ");
   const tone = uncovered.length > 0 ? "warn" : "good";
   return { kind: "review", subject: `${subject} at ${commit.slice(0, 8)}`, result: result || "nobody", tone };

@@ -11,13 +11,13 @@ export interface Doubt {
   security?: true;
 }
 
-export type Bite = "fail" | "pass" | "none" | "unknown";
+export type TestsWithoutChange = "fail" | "pass" | "none" | "unknown";
 
 /** The verdict on one commit, as the envelope has it. */
 export interface Evidence {
   verified: boolean;
   doubts: Doubt[];
-  tests_without_change: Bite;
+  tests_without_change: TestsWithoutChange;
 }
 
 /** What an agent did: one commit, or the resolution of one conflict. */
@@ -31,14 +31,14 @@ export interface Work {
 }
 
 /** A test that an agent deleted or skipped, or a check that it narrowed. */
-export interface Loss {
+export interface TestLoss {
   kind: "deleted" | "emptied" | "skipped" | "narrowed";
   file: string;
   /** A test's name, or what a check no longer does. */
   what: string;
 }
 
-export interface Weakening extends Loss {
+export interface Weakening extends TestLoss {
   /** The commits between which it happened. */
   from: string;
   to: string;
@@ -46,18 +46,18 @@ export interface Weakening extends Loss {
   needed?: boolean;
 }
 
-export type Lead = Pick<Finding, "title" | "file" | "severity" | "focus">;
+export type FindingOutline = Pick<Finding, "title" | "file" | "severity" | "focus">;
 
 /** One round of the panel. */
-export interface Sitting {
+export interface ReviewPass {
   subject: "change" | "fix" | "last commits";
   commit: string;
   reviewers: { vendor: string; briefs: string[] }[];
   /** The briefs that nobody covered. */
   uncovered: string[];
   /** Majors and blockers with no decided vote, and those whose quote is nowhere. */
-  undecided: Lead[];
-  unplaced: Lead[];
+  undecided: FindingOutline[];
+  unplaced: FindingOutline[];
   unread: string[];
   inherited?: true;
 }
@@ -76,14 +76,16 @@ export interface Dossier {
   commit?: string;
   checks?: { commit: string; reports: CheckReport[] };
   ci?: CiResult;
+  /** Set once it goes to the forge. From then on, a commit is not verified before its CI has been read. */
+  awaitsCi?: true;
   findings: ReviewFinding[];
-  sittings: Sitting[];
+  reviews: ReviewPass[];
   work: Work[];
   weakenings: Weakening[];
   /** `trial` is the base with the change's tests, and is missing where the change has nothing but tests. */
-  bite?: { result: Bite; trial?: string };
+  newTests?: { result: TestsWithoutChange; trial?: string };
 }
 
 export function emptyDossier(): Dossier {
-  return { version: 1, findings: [], sittings: [], work: [], weakenings: [] };
+  return { version: 1, findings: [], reviews: [], work: [], weakenings: [] };
 }

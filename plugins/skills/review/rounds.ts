@@ -3,7 +3,7 @@ import {
   confirm,
   type Dossier,
   isGrave,
-  noteSitting,
+  noteReview,
   settle,
   settleAll,
   stands,
@@ -27,20 +27,20 @@ export type Rounds = Pick<ReviewOutcome, "degraded" | "dropped" | "rounds" | "ch
   };
 
 /** A review, with the dossier that its findings and all else that it learns go into. */
-export interface Hearing extends Review {
+export interface OpenReview extends Review {
   dossier: Dossier;
   /** Whether the change is only what agents have committed since the last panel. */
   isLast?: boolean;
 }
 
 /** Reviews and, with `fix`, fixes and reviews the fix, until the review settles or the rounds are used up. */
-export async function holdRounds(run: Run, hearing: Hearing, change: ChangedFile[] | undefined): Promise<Rounds> {
-  const { input, background, dossier } = hearing;
+export async function holdRounds(run: Run, review: OpenReview, change: ChangedFile[] | undefined): Promise<Rounds> {
+  const { input, background, dossier } = review;
   const gaps = { coverage: [], uncovered: [], undecided: [], unplaced: [], unread: [] };
   const all: Rounds = { ...gaps, degraded: [...background.broken], dropped: 0, rounds: 0, replies: [] };
   try {
-    await reviewUntilSettled(run, hearing, change, all);
-    if (input.fix || input.tree) await conclude(run.scope("evidence"), hearing);
+    await reviewUntilSettled(run, review, change, all);
+    if (input.fix || input.tree) await conclude(run.scope("evidence"), review);
     return all;
   } catch (error) {
     // The user may rather mend these by hand than resume. With --json, the envelope has them.
@@ -52,15 +52,15 @@ export async function holdRounds(run: Run, hearing: Hearing, change: ChangedFile
 }
 
 /** Adds to `all` as it goes. */
-async function reviewUntilSettled(run: Run, hearing: Hearing, change: ChangedFile[] | undefined, all: Rounds) {
-  const { input, tree, dossier } = hearing;
+async function reviewUntilSettled(run: Run, review: OpenReview, change: ChangedFile[] | undefined, all: Rounds) {
+  const { input, tree, dossier } = review;
   const roundsBefore = dossier.findings.reduce((most, { round }) => Math.max(most, round), 0);
   const tests: ProofTest[] = [];
   const ofRound = (): ReviewFinding[] => dossier.findings.filter(({ round }) => round === roundsBefore + all.rounds);
 
   for (let files = change; ; ) {
     const round = run.scope(`round-${++all.rounds}`);
-    const result = await sit(round, hearing, files, all.rounds > 1);
+    const result = await holdRound(round, review, files, all.rounds > 1);
     dossier.findings = confirm(addRound(dossier.findings, result.findings, roundsBefore + all.rounds));
     addUp(all, result);
     // They were paid for, so the envelope has them even where the fix, or posting them, fails.
@@ -75,7 +75,7 @@ async function reviewUntilSettled(run: Run, hearing: Hearing, change: ChangedFil
     const open = ofRound().filter(({ state }) => state === "open");
     if (!input.fix || open.length === 0) return;
     const before = tree.head;
-    const fixed = await fix(round, hearing, open, tests);
+    const fixed = await fix(round, review, open, tests);
     dossier.findings = dossier.findings.map((finding) => (open.includes(finding) ? settle(finding, fixed) : finding));
     all.replies.push(fixed.reply);
     tests.push(...fixed.tests);
@@ -94,21 +94,21 @@ async function reviewUntilSettled(run: Run, hearing: Hearing, change: ChangedFil
 }
 
 /** One round of the panel. Meanwhile, the change's tests are tried without it. */
-async function sit(run: Run, hearing: Hearing, files: ChangedFile[] | undefined, isFix: boolean): Promise<PanelResult> {
-  const { input, subject, tree, dossier, isLast } = hearing;
+async function holdRound(run: Run, review: OpenReview, files: ChangedFile[] | undefined, isFix: boolean): Promise<PanelResult> {
+  const { input, subject, tree, dossier, isLast } = review;
   if (input.fix || input.tree) await takeStock(run, "stock", dossier, tree);
   const commit = tree.head;
   const extra = isLast ? { instructions: lastCommitsPrompt } : isFix ? { checks: dossier.checks?.reports } : {};
-  const reviewing = reviewRound(run, hearing, files, dossier.findings, isFix, extra);
+  const reviewing = reviewRound(run, review, files, dossier.findings, isFix, extra);
   const trying = input.fix && files ? [tryTests(run.scope("tests"), dossier, tree, subject.base)] : [];
   await settleAll<unknown>([reviewing, ...trying]);
   const result = await reviewing;
-  noteSitting(dossier, { subject: isLast ? "last commits" : isFix ? "fix" : "change", commit }, result, files);
+  noteReview(dossier, { subject: isLast ? "last commits" : isFix ? "fix" : "change", commit }, result, files);
   return result;
 }
 
 /** Completes the evidence on the commit that the review ends with. */
-async function conclude(run: Run, { input, subject, tree, dossier }: Hearing): Promise<void> {
+async function conclude(run: Run, { input, subject, tree, dossier }: OpenReview): Promise<void> {
   if (input.fix && dossier.checks?.commit !== tree.head) {
     const reports = await run.verify("checks", tree, "", { base: subject.base, repair: false });
     dossier.checks = { commit: tree.head, reports };

@@ -87,7 +87,7 @@ async function reviewLast(run: Run, shipment: Shipment, base: string): Promise<v
   const reviewed = await run.step("last-review", async (): Promise<Dossier | null> => {
     const given = structuredClone(dossier);
     // A review of the whole branch also covers what earlier runs did on it.
-    if (isWhole) for (const entry of [...given.work, ...given.sittings]) entry.inherited = undefined;
+    if (isWhole) for (const entry of [...given.work, ...given.reviews]) entry.inherited = undefined;
     const told = { task: shipment.input.task ?? goalOf(shipment), checks: dossier.checks?.reports };
     const input = { ...told, tree, base, dossier: given, panel: "quick", unseen: !isWhole };
     const call = () => run.skill<{ dossier: Dossier }>("review", input).catch(withoutSubject(run));

@@ -111,6 +111,7 @@ export async function prepareShipment(run: Run, input: ShipInput): Promise<Shipm
   const dossier = input.source
     ? await run.step("inherit", () => inherit(run, branch, tree.head))
     : structuredClone(input.dossier ?? emptyDossier());
+  dossier.awaitsCi = true;
   const accepted = [...(input.accepted ?? [])];
   return { ...route, ...start, lease, input, repository, settings, tree, branch, dossier, accepted };
 }

@@ -5,9 +5,9 @@ import type { Repository } from "../git/types.ts";
 import { readEdits } from "./edits.ts";
 import { countTests, holdsTests } from "./lost-tests.ts";
 import { belongsToTests } from "./test-files.ts";
-import type { Bite, Dossier } from "./types.ts";
+import type { TestsWithoutChange, Dossier } from "./types.ts";
 
-type Plan = { result: Bite } | { trial: string; hasInline: boolean };
+type Plan = { result: TestsWithoutChange } | { trial: string; hasInline: boolean };
 
 /**
  * Do the change's tests fail without the rest of it? Runs the checks with only those files on the base. It calls no
@@ -15,16 +15,16 @@ type Plan = { result: Bite } | { trial: string; hasInline: boolean };
  */
 export async function tryTests(run: Run, dossier: Dossier, tree: Tree, base: string): Promise<void> {
   const plan = await run.step("plan", async () => planTrial(await run.repository(), base, tree.head));
-  if ("result" in plan) dossier.bite = plan;
-  else if (dossier.checks?.reports.length === 0) dossier.bite = { result: "unknown" };
-  else if (dossier.bite?.trial !== plan.trial) {
+  if ("result" in plan) dossier.newTests = plan;
+  else if (dossier.checks?.reports.length === 0) dossier.newTests = { result: "unknown" };
+  else if (dossier.newTests?.trial !== plan.trial) {
     const reports = await run.verify("checks", tree, "", { base, commit: plan.trial, repair: false });
-    const result = biteOf(reports);
-    dossier.bite = { result: result === "pass" && plan.hasInline ? "unknown" : result, trial: plan.trial };
+    const result = resultOfTrial(reports);
+    dossier.newTests = { result: result === "pass" && plan.hasInline ? "unknown" : result, trial: plan.trial };
   }
 }
 
-export function biteOf(reports: CheckReport[]): Bite {
+export function resultOfTrial(reports: CheckReport[]): TestsWithoutChange {
   if (reports.some(({ standing, ended }) => standing === "broken" && ended !== "not_started")) return "fail";
   return reports.length > 0 && reports.every(({ passed }) => passed) ? "pass" : "unknown";
 }

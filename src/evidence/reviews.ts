@@ -1,12 +1,12 @@
 import type { ChangedFile, Repository } from "../git/types.ts";
 import type { Finding, PanelResult } from "../panel/rules/types.ts";
 import { isSource } from "./test-files.ts";
-import type { Dossier, Lead, Sitting, Work } from "./types.ts";
+import type { Dossier, FindingOutline, ReviewPass, Work } from "./types.ts";
 
 /** Enters a round of the panel, which has seen all that agents of this run had done by then. */
-export function noteSitting(
+export function noteReview(
   dossier: Dossier,
-  { subject, commit }: Pick<Sitting, "subject" | "commit">,
+  { subject, commit }: Pick<ReviewPass, "subject" | "commit">,
   result: PanelResult,
   files: ChangedFile[] = [],
 ): void {
@@ -16,13 +16,13 @@ export function noteSitting(
     briefs: [...new Set(own.map(({ brief }) => brief))],
   }));
   const hidden = files.filter(({ kind, status, path }) => kind !== "text" && status !== "deleted" && isSource(path));
-  dossier.sittings.push({
+  dossier.reviews.push({
     subject,
     commit,
     reviewers,
     uncovered: result.uncovered ?? [],
-    undecided: result.findings.filter(({ undecided }) => undecided).map(leadOf),
-    unplaced: (result.unplaced ?? []).map(leadOf),
+    undecided: result.findings.filter(({ undecided }) => undecided).map(outlineOf),
+    unplaced: (result.unplaced ?? []).map(outlineOf),
     unread: [...new Set([...(result.unread ?? []), ...hidden.map(({ path }) => path)])],
   });
   for (const work of dossier.work) if (subject === "last commits" || !work.inherited) work.review = "seen";
@@ -55,6 +55,6 @@ export async function diffOfWork(repository: Repository, work: Work[]): Promise<
   return [...files.values()];
 }
 
-function leadOf({ title, file, severity, focus }: Finding): Lead {
+function outlineOf({ title, file, severity, focus }: Finding): FindingOutline {
   return { title, file, severity, focus };
 }
