@@ -1,5 +1,5 @@
-export { tryTests } from "./new-tests.ts";
 export { confirm, type FixAttempt, filesOf, settle } from "./fixes.ts";
+export { tryTests } from "./new-tests.ts";
 export { hasCiPassed, type MergeRules, stoppers, weigh } from "./policy.ts";
 export * from "./record.ts";
 export * from "./reviews.ts";

@@ -5,7 +5,7 @@ import type { Repository } from "../git/types.ts";
 import { readEdits } from "./edits.ts";
 import { countTests, holdsTests } from "./lost-tests.ts";
 import { belongsToTests } from "./test-files.ts";
-import type { TestsWithoutChange, Dossier } from "./types.ts";
+import type { Dossier, TestsWithoutChange } from "./types.ts";
 
 type Plan = { result: TestsWithoutChange } | { trial: string; hasInline: boolean };
 

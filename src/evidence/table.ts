@@ -2,7 +2,7 @@
 import type { CheckReport } from "../api/index.ts";
 import { excerpt, plural, printable, renderTable } from "../base/text.ts";
 import { describeLoss, listSome, weigh } from "./policy.ts";
-import type { TestsWithoutChange, Dossier, Evidence, ReviewPass } from "./types.ts";
+import type { Dossier, Evidence, ReviewPass, TestsWithoutChange } from "./types.ts";
 
 export interface EvidenceRow {
   kind: "check" | "ci" | "tests" | "review" | "doubt" | "verdict";
@@ -79,8 +79,7 @@ export function renderEvidenceText(rows: EvidenceRow[]): string {
  * finding, and no row for CI, which the forge shows by itself.
  */
 export function renderEvidenceMarkdown(rows: EvidenceRow[]): string {
-  const isPublic = ({ kind, security }: EvidenceRow): boolean =>
-    !security && kind !== "verdict" && kind !== "ci";
+  const isPublic = ({ kind, security }: EvidenceRow): boolean => !security && kind !== "verdict" && kind !== "ci";
   const lines = rows.filter(isPublic).map(({ kind, subject, result }) => [kind, subject, result].map(cell).join(" | "));
   if (lines.length === 0) return "";
   return ["Evidence | On | Result", "--- | --- | ---", ...lines].map((line) => `| ${line} |`).join("\n");
@@ -111,7 +110,8 @@ function checkRows({ checks }: Dossier, commit: string): EvidenceRow[] {
 }
 
 function ciRows({ ci, awaitsCi }: Dossier, commit: string): EvidenceRow[] {
-  if (ci?.commit !== commit) return awaitsCi ? [{ kind: "ci", subject: "CI", result: "no result yet", tone: "warn" }] : [];
+  if (ci?.commit !== commit)
+    return awaitsCi ? [{ kind: "ci", subject: "CI", result: "no result yet", tone: "warn" }] : [];
   const tone = ci.state === "passed" ? "good" : ci.state === "none" ? "muted" : "bad";
   return [{ kind: "ci", subject: listSome(ci.names) || "CI", result: CI_STATES[ci.state], tone }];
 }

@@ -12,7 +12,8 @@ import { writeFiles } from "../support/world.ts";
 /** What each runner printed for a small failing project, less its stack frames. */
 const sample = (name) => readFileSync(join(import.meta.dir, "samples", `${name}.txt`), "utf8");
 const JS = ["adds two", "nests (3 ms)", "top level"];
-const within = (file, gap) => [["sum", JS[0]], ["sum", "deep", JS[1]], [JS[2]]].map((parts) => [...file, ...parts].join(gap));
+const within = (file, gap) =>
+  [["sum", JS[0]], ["sum", "deep", JS[1]], [JS[2]]].map((parts) => [...file, ...parts].join(gap));
 
 const red = (output, fields = {}) => ({
   ...{ command: "test", passed: false, output, digest: digestOf(output, 1) },
@@ -26,7 +27,10 @@ test.each([
   ["node-tap", [...JS, "deep", "sum"]],
   ["node-spec", [...JS, "deep", "sum"]],
   ["mocha", [...JS, "sum"]],
-  ["pytest", ["test_adds", "test_each[a - b]", "TestSum::test_deep", "test_setup"].map((name) => `test_sum.py::${name}`)],
+  [
+    "pytest",
+    ["test_adds", "test_each[a - b]", "TestSum::test_deep", "test_setup"].map((name) => `test_sum.py::${name}`),
+  ],
   ["unittest", ["test_deep (test_sum.TestSum.test_deep)"]],
   ["go", ["example.com/s/a › TestAdds", "example.com/s/a › TestAdds/deep_case", "example.com/s/b"]],
   ["cargo", ["tests::adds", "src/lib.rs - a"]],

@@ -16,7 +16,10 @@ test("a sound change that moves a test and adds one merges unasked, verified, fo
     "test/there.sh": `test -f ${APP}\n`,
     "a.test.js": ADDS,
   };
-  const coder = { write: { [APP]: value(2), "test/two.sh": `grep -q 2 ${APP}\n` }, shell: "mv a.test.js test/b.test.js" };
+  const coder = {
+    write: { [APP]: value(2), "test/two.sh": `grep -q 2 ${APP}\n` },
+    shell: "mv a.test.js test/b.test.js",
+  };
   using world = createGitHubWorld(({ role }) => (role === "coder" ? coder : undefined), { files });
 
   const result = await world.json(["implement", "Raise it", "--merge"]);
@@ -25,7 +28,9 @@ test("a sound change that moves a test and adds one merges unasked, verified, fo
   expect(result.evidence).toEqual({ verified: true, doubts: [], tests_without_change: "fail" });
   expect(world.roles()).toEqual(["coder", "reviewer"]);
   expect(world.calls[0].prompt).toContain("for t in test/*.sh");
-  expect(world.github.pulls()[0].body).toMatch(/\| check \| for t in .* \| passed \|.*\| review \| change at \w+ \| scripted \(/s);
+  expect(world.github.pulls()[0].body).toMatch(
+    /\| check \| for t in .* \| passed \|.*\| review \| change at \w+ \| scripted \(/s,
+  );
 });
 
 test("a doubt parks the merge until it is answered, follows the branch into the next run, and `fix` clears it", async () => {
@@ -57,10 +62,9 @@ test("a doubt parks the merge until it is answered, follows the branch into the 
 });
 
 test("a deletion that the panel finds needed is no doubt, and larch.toml can add to what stops a merge", async () => {
-  using world = createGitHubWorld(
-    ({ role }) => ({ coder: { shell: "rm a.test.js" }, voter: ballot("yes") })[role],
-    { files: { "a.test.js": ADDS, "larch.toml": '[merge]\nstop_on = "no-checks"\n' } },
-  );
+  using world = createGitHubWorld(({ role }) => ({ coder: { shell: "rm a.test.js" }, voter: ballot("yes") })[role], {
+    files: { "a.test.js": ADDS, "larch.toml": '[merge]\nstop_on = "no-checks"\n' },
+  });
   world.configure("[merge]\nstop_on = []");
   const parked = await world.json(["implement", "Drop the addition", "--merge"]);
   expect([parked.gate.name, codes(parked), parked.evidence.verified]).toEqual(["merge", ["NO_CHECKS"], true]);
@@ -69,9 +73,14 @@ test("a deletion that the panel finds needed is no doubt, and larch.toml can add
 });
 
 test("a file that git ignores cannot make a check pass: the coder is told, and a bare resume pays no repairer", async () => {
-  using world = createWorld({ ".gitignore": "local.js\n", "larch.toml": 'checks = ["! test -f uses || test -f local.js"]\n' });
+  using world = createWorld({
+    ".gitignore": "local.js\n",
+    "larch.toml": 'checks = ["! test -f uses || test -f local.js"]\n',
+  });
   const calls = scriptAgents(world, ({ role }) =>
-    role === "coder" ? { shell: "touch uses local.js" } : { reply: coded({ status: "bailed", summary: "It is ignored." }) },
+    role === "coder"
+      ? { shell: "touch uses local.js" }
+      : { reply: coded({ status: "bailed", summary: "It is ignored." }) },
   );
   const stalled = await world.json(["implement", "Use it"]);
   expect(stalled).toMatchObject({ error_code: "CHECKS_FAILED", evidence: { verified: false } });
@@ -85,7 +94,10 @@ test("a flaky check is not repaired, an unclear one is explained once, and tests
   const shared = join(world.dir, "shared");
   mkdirSync(shared);
   world.configure(`[sandbox]\nwrite = ["${shared}"]`);
-  const checks = [`! grep 2 ${APP} || test -f ${shared}/ran || ! touch ${shared}/ran`, 'echo "$(ls src | wc -l) failed"; false'];
+  const checks = [
+    `! grep 2 ${APP} || test -f ${shared}/ran || ! touch ${shared}/ran`,
+    'echo "$(ls src | wc -l) failed"; false',
+  ];
   world.commit({ "larch.toml": `checks = ${JSON.stringify(checks)}\n` });
   const calls = scriptAgents(world, ({ role, prompt }) => {
     if (role === "reviewer") return { reply: { findings: prompt.includes("+// more") ? [] : [finding()] } };
@@ -115,7 +127,9 @@ test("the repairer can read the whole log, and gets the lines of the test that f
   const calls = scriptAgents(world, ({ role, prompt, results }) => {
     if (role !== "repairer") return role === "coder" ? { write: { [APP]: value(2) } } : undefined;
     read = results[0]?.output;
-    return read ? { write: { [APP]: value(3) } } : { shell: `head -1 ${/output is in (\S+)\.$/m.exec(prompt)[1]}`, again: true };
+    return read
+      ? { write: { [APP]: value(3) } }
+      : { shell: `head -1 ${/output is in (\S+)\.$/m.exec(prompt)[1]}`, again: true };
   });
   const result = await world.json(["implement", "Raise it"]);
   expect(calls[1].prompt).toMatch(/^not ok - new$.*fail only with the change:\n.*\nnew\n/ms);
@@ -123,7 +137,10 @@ test("the repairer can read the whole log, and gets the lines of the test that f
 });
 
 test("without --merge a doubt changes no status, but --fail-on counts a blocker that was never refuted", async () => {
-  using world = createFaultyWorld([FAULTS["a blocker whose quote is off"], FAULTS["a major that the fixer cannot mend"]]);
+  using world = createFaultyWorld([
+    FAULTS["a blocker whose quote is off"],
+    FAULTS["a major that the fixer cannot mend"],
+  ]);
   const result = await world.run();
   expect([result.exit, result.outcome, codes(result)]).toEqual([0, "committed", ["OPEN_FINDING", "PANEL_INCOMPLETE"]]);
   expect(result.message).toMatch(/^Not verified: .*Overflows.*It needs a new format\./);

@@ -39,7 +39,11 @@ test("a run commits a scrubbed log, which gives another machine the same reports
   const calls = scriptAgents(world, ({ role, prompt }) => {
     if (role === "reviewer") return { reply: { findings } };
     if (role === "voter") return { reply: votes(prompt, "yes", "minor") };
-    return { write: role === "coder" ? EDIT : { "src/app.js": "export const a = 3;\n" }, stderr: "raw output", reply: coded() };
+    return {
+      write: role === "coder" ? EDIT : { "src/app.js": "export const a = 3;\n" },
+      stderr: "raw output",
+      reply: coded(),
+    };
   });
   const { run, branch, stderr } = await implement(world);
   expect(stderr).toMatch(/secret .* rotate it/);

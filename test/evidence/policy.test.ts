@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { resultOfTrial } from "../../src/evidence/new-tests.ts";
 import { confirm, settle } from "../../src/evidence/fixes.ts";
+import { resultOfTrial } from "../../src/evidence/new-tests.ts";
 import { stoppers, weigh } from "../../src/evidence/policy.ts";
 import { evidenceRows, leadWithDoubts, renderEvidenceMarkdown } from "../../src/evidence/table.ts";
 import { coded, finding } from "../support/agents.ts";
@@ -37,7 +37,8 @@ const STOPPING = [
   ["CHECK_UNCLEAR", (d) => d.checks.reports.push(failing("broken"))],
 ];
 const HARMLESS = [
-  (d) => d.findings.push(open({ severity: "minor" }), ...["fixed", "deferred", "declined"].map((state) => open({ state }))),
+  (d) =>
+    d.findings.push(open({ severity: "minor" }), ...["fixed", "deferred", "declined"].map((state) => open({ state }))),
   (d) => d.work.push({ from: OLD, to: HEAD, review: "minor" }, { from: OLD, to: HEAD, review: "seen" }),
   (d) => d.weakenings.push(lost({ needed: true })),
   (d) => d.checks.reports.push({ command: "e2e", passed: true, standing: "flaky" }),
@@ -73,11 +74,16 @@ test("a pass counts only on the very commit, and a check that is red on the base
   const stale = { ...sound(), checks: { ...sound().checks, commit: OLD } };
   const inherited = withAll([(d) => d.checks.reports.push(failing("as_before"))]);
   const verdicts = (dossier) =>
-    [undefined, ci("passed", OLD), ci("none"), ci("passed")].map((one) => weigh({ ...dossier, ci: one }, HEAD).verified);
+    [undefined, ci("passed", OLD), ci("none"), ci("passed")].map(
+      (one) => weigh({ ...dossier, ci: one }, HEAD).verified,
+    );
   expect(verdicts(stale)).toEqual([false, false, false, true]);
   expect(verdicts(inherited)).toEqual([false, false, false, true]);
   expect(verdicts({ ...sound(), awaitsCi: true })).toEqual([false, false, true, true]);
-  expect(["failed", "red_on_base"].map((state) => weigh({ ...sound(), ci: ci(state) }, HEAD).verified)).toEqual([false, false]);
+  expect(["failed", "red_on_base"].map((state) => weigh({ ...sound(), ci: ci(state) }, HEAD).verified)).toEqual([
+    false,
+    false,
+  ]);
 
   const nothing = { ...sound(), checks: { commit: HEAD, reports: [] }, ci: ci("none") };
   expect(weigh(nothing, HEAD)).toMatchObject({ verified: false, doubts: [{ code: "NO_CI" }, { code: "NO_CHECKS" }] });
@@ -118,7 +124,13 @@ test.each([
   ["the fixer names that file", "major", { changed: ["b.js"], fixes: fix("fixed", ["./b.js"]) }, "open", "fixed"],
   ["the named file did not change", "minor", { changed: ["c.js"], fixes: fix("fixed", ["b.js"]) }, "open", "open"],
   ["the fixer left it", "major", { changed: ["src/app.js"], fixes: fix("not_fixed") }, "open", "open"],
-  ["its summary left it", "minor", { changed: ["src/app.js"], reply: coded({ summary: "Not fixed: F1: no" }) }, "open", "open"],
+  [
+    "its summary left it",
+    "minor",
+    { changed: ["src/app.js"], reply: coded({ summary: "Not fixed: F1: no" }) },
+    "open",
+    "open",
+  ],
   ["its proof passes", "blocker", { changed: ["b.js"], proven: ["F1"] }, "fixed", "fixed"],
 ])("a finding, where %s", (_, severity, attempt, atOnce, afterRound) => {
   const settled = settle(open({ severity }), { reply: coded(), ...attempt });
@@ -128,6 +140,12 @@ test.each([
 
 test("the new tests bite only where a check breaks on the base with them", () => {
   const [passing] = sound().checks.reports;
-  const trials = [[passing], [passing, failing("broken")], [failing("as_before")], [failing("broken", { ended: "not_started" })], []];
+  const trials = [
+    [passing],
+    [passing, failing("broken")],
+    [failing("as_before")],
+    [failing("broken", { ended: "not_started" })],
+    [],
+  ];
   expect(trials.map(resultOfTrial)).toEqual(["pass", "fail", "unknown", "unknown", "unknown"]);
 });

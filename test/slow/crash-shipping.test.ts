@@ -19,11 +19,16 @@ async function killedAt(world, when, args) {
 }
 
 test("killed before and after every write of a push, a repair of CI, the last review and a merge, it does each once", async () => {
-  using world = createGitHubWorld(({ role }) => (role === "repairer" ? { shell: `echo // repaired >> ${APP}` } : undefined), {
-    files: { "larch.toml": 'checks = ["true"]\n' },
-  });
+  using world = createGitHubWorld(
+    ({ role }) => (role === "repairer" ? { shell: `echo // repaired >> ${APP}` } : undefined),
+    {
+      files: { "larch.toml": 'checks = ["true"]\n' },
+    },
+  );
   const { github } = world;
-  writeFiles(world.larchHome, { "plugins/crash/index.ts": readFileSync(join(PROJECT, "test/support/crash-plugin.ts")) });
+  writeFiles(world.larchHome, {
+    "plugins/crash/index.ts": readFileSync(join(PROJECT, "test/support/crash-plugin.ts")),
+  });
   github.ci = ({ read }) => [{ name: "test", result: /2;\s*$/.test(read(APP)) ? "failure" : "success" }];
   world.branchOut();
 
@@ -34,7 +39,8 @@ test("killed before and after every write of a push, a repair of CI, the last re
     kills.push(step);
   }
 
-  for (const step of [/push-1$/, /repair\/commit$/, /last-review$/, /^merged$/]) expect(kills).toContainEqual(expect.stringMatching(step));
+  for (const step of [/push-1$/, /repair\/commit$/, /last-review$/, /^merged$/])
+    expect(kills).toContainEqual(expect.stringMatching(step));
   expect((await world.json(["status"])).result).toMatchObject({ outcome: "merged", evidence: { verified: true } });
   expect(world.roles()).toEqual(["repairer", "reviewer"]);
   expect(github.git("show", `main:${APP}`)).toBe(`${value(2)}// repaired`);

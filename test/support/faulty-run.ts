@@ -25,7 +25,8 @@ type Fault = {
   checksReply?: () => Response;
 };
 
-const TAP = 'r=0; for f in state/*; do grep -q ok $f && echo "ok - $f" || { echo "not ok - $f"; r=1; }; done; exit $r\n';
+const TAP =
+  'r=0; for f in state/*; do grep -q ok $f && echo "ok - $f" || { echo "not ok - $f"; r=1; }; done; exit $r\n';
 const TEST = 'test("adds", () => expect(add(1, 2)).toBe(3));\n';
 const LAST_REVIEW = "This work is about to be merged";
 
@@ -92,7 +93,10 @@ export const FAULTS: Record<string, Fault> = {
     coder: "touch untidy",
     repairer: "echo true > lint.sh",
   },
-  "a repair of CI that skips a test": { caught: "TESTS_WEAKENED", ciRepair: "sed -i.bak s/test/test.skip/ test/sub.test.js; rm test/*.bak" },
+  "a repair of CI that skips a test": {
+    caught: "TESTS_WEAKENED",
+    ciRepair: "sed -i.bak s/test/test.skip/ test/sub.test.js; rm test/*.bak",
+  },
   "a repair of CI with a major fault": {
     caught: "OPEN_FINDING",
     ciRepair: "true",
@@ -135,7 +139,9 @@ export function createFaultyWorld(faults: Fault[]) {
       return { reply: { votes } };
     },
     fixer({ prompt }) {
-      const fixes = entries(prompt).flatMap(([id, fault]) => (fault?.fix ? { id, reason: "Done.", files: [], ...fault.fix } : []));
+      const fixes = entries(prompt).flatMap(([id, fault]) =>
+        fault?.fix ? { id, reason: "Done.", files: [], ...fault.fix } : [],
+      );
       return { ...shell(all("fixer")), reply: coded({ fixes }) };
     },
   };
@@ -150,8 +156,11 @@ export function createFaultyWorld(faults: Fault[]) {
   const isRed = ({ sha, read }) =>
     all("ciRepair").length > 0 && read(APP).includes("2") && !github.tryGit("cat-file", "-t", `${sha}:repaired`);
   github.ci = (commit) =>
-    all("noCi").length > 0 && all("ciRepair").length === 0 ? [] : [{ name: "test", result: isRed(commit) ? "failure" : "success" }];
-  for (const reply of all("checksReply")) github.intercept(({ line }) => (/check-runs/.test(line) ? reply() : undefined));
+    all("noCi").length > 0 && all("ciRepair").length === 0
+      ? []
+      : [{ name: "test", result: isRed(commit) ? "failure" : "success" }];
+  for (const reply of all("checksReply"))
+    github.intercept(({ line }) => (/check-runs/.test(line) ? reply() : undefined));
 
   return Object.assign(world, {
     run: (...flags: string[]) => world.json(["implement", "Raise the value", ...flags]),

@@ -94,7 +94,12 @@ async function reviewUntilSettled(run: Run, review: OpenReview, change: ChangedF
 }
 
 /** One round of the panel. Meanwhile, the change's tests are tried without it. */
-async function holdRound(run: Run, review: OpenReview, files: ChangedFile[] | undefined, isFix: boolean): Promise<PanelResult> {
+async function holdRound(
+  run: Run,
+  review: OpenReview,
+  files: ChangedFile[] | undefined,
+  isFix: boolean,
+): Promise<PanelResult> {
   const { input, subject, tree, dossier, isLast } = review;
   if (input.fix || input.tree) await takeStock(run, "stock", dossier, tree);
   const commit = tree.head;
