@@ -1,5 +1,4 @@
 import { hostname } from "node:os";
-import { setTimeout as sleep } from "node:timers/promises";
 import { type CallUsage, sumUsage } from "../agent/usage.ts";
 import type { Host } from "../api/index.ts";
 import { LarchError } from "../base/errors.ts";
@@ -8,12 +7,10 @@ import { overBudget } from "./budget.ts";
 import type { Fleet } from "./connect.ts";
 import { isOutage } from "./database.ts";
 import { type WorkDone, workOn } from "./held-run.ts";
+import { countTroubles, type Next, type Slots, schedule } from "./scheduler.ts";
 import { dropOldRuns, tidyLeftovers } from "./tidy.ts";
 import type { Worked, WorkOptions } from "./types.ts";
 
-/** A worker that kept on after so many like stalls of these classes would stall the whole queue. */
-const MAX_TROUBLES = 5;
-const TROUBLES = ["vendor", "checks", "auth"];
 const TIDY_EVERY_MS = 3_600_000;
 const HAS_WORK = `SELECT FROM larch.runs WHERE repository = $1 AND (place IN ('queued', 'held') OR (${IS_DUE})) LIMIT 1`;
 
@@ -29,12 +26,9 @@ export async function work(user: Host, fleet: Fleet, repository: string, options
     repository,
   ]);
 
-  const underWay = new Set<Promise<void>>();
   const runs: Worked["runs"] = [];
   const paid: CallUsage[] = [];
-  let fault: unknown;
-  let troubles: (string | null)[] = [];
-  let wake = new AbortController();
+  const troubles = countTroubles();
   let tidiedAt = -Infinity;
   let said = "";
   const sayOnce = (text: string): void => {
@@ -42,25 +36,20 @@ export async function work(user: Host, fleet: Fleet, repository: string, options
     said = text;
   };
 
-  const stopFor = (error: unknown): void => {
-    fault ??= error;
-  };
-
   const finish = ({ envelope, calls, isUnfit }: WorkDone): void => {
     const { run, outcome, error_code, message } = envelope;
     runs.push({ run, outcome, error_code });
     paid.push(...calls);
     host.info(`Run ${run} ${outcome}: ${message}`);
-    const isTrouble = outcome === "failed" || TROUBLES.includes(envelope.stall?.class ?? "");
-    troubles = isTrouble ? [...troubles.filter((code) => code === error_code), error_code] : [];
-    if (!isUnfit && troubles.length < MAX_TROUBLES) return;
-    const why = isUnfit ? `and left run ${run} to another` : `as ${troubles.length} runs in a row met the same trouble`;
+    const inRow = troubles(envelope);
+    if (!isUnfit && !inRow) return;
+    const why = isUnfit ? `and left run ${run} to another` : `as ${inRow} runs in a row met the same trouble`;
     const hint = envelope.hint?.replace(/ ?Go on with: .*/, "") || "Mend that, then start the worker again.";
-    stopFor(new LarchError(error_code ?? "WORKER_UNFIT", `This worker has stopped, ${why}. ${message}`, hint));
+    throw new LarchError(error_code ?? "WORKER_UNFIT", `This worker has stopped, ${why}. ${message}`, hint);
   };
 
   /** Does the next thing that there is to do. */
-  const step = async (): Promise<"again" | "wait" | "empty"> => {
+  const step = async (slots: Slots): Promise<Next> => {
     for (const { id, worker } of await jobs.reap(repository, settings.lease_seconds)) {
       host.info(`The worker ${worker} has gone silent. Run ${id} is in the queue again.`);
     }
@@ -69,21 +58,15 @@ export async function work(user: Host, fleet: Fleet, repository: string, options
       await dropOldRuns(database.query, repository, settings.keep_days);
       tidiedAt = performance.now();
     }
-    if (underWay.size >= options.jobs) return "wait";
+    if (!slots.isFree()) return "wait";
     const stall = await overBudget(database.query, repository);
     const taken = stall ? undefined : await jobs.take(repository, name, settings.lease_seconds);
     if (taken) {
-      const working = workOn(host, fleet, taken, options.sandbox)
-        .then(finish, stopFor)
-        .finally(() => {
-          underWay.delete(working);
-          wake.abort();
-        });
-      underWay.add(working);
+      slots.start(() => workOn(host, fleet, taken, options.sandbox).then(finish));
       return "again";
     }
     if (await lookAtBlocked(host, fleet, repository)) return "again";
-    const mayEnd = options.untilEmpty && underWay.size === 0;
+    const mayEnd = options.untilEmpty && slots.underWay() === 0;
     if (mayEnd && (await database.query(HAS_WORK, [repository])).length === 0) return "empty";
     if (stall && mayEnd) throw stall;
     if (stall) sayOnce(`${stall.message} ${stall.hint}`);
@@ -92,19 +75,17 @@ export async function work(user: Host, fleet: Fleet, repository: string, options
   };
 
   host.info(`Worker ${name} is taking the issues of ${repository}, ${options.jobs} at a time.`);
-  while (!host.signal.aborted && !fault) {
-    wake = new AbortController();
-    const next = await step().catch((error) => {
-      if (isOutage(error)) sayOnce("The queue's database cannot be reached. Waiting for it.");
-      else stopFor(error);
-      return "wait";
-    });
-    if (next === "empty" || fault) break;
-    const signal = AbortSignal.any([host.signal, wake.signal]);
-    if (next === "wait") await sleep(settings.poll_seconds * 1000, undefined, { signal }).catch(() => {});
-  }
-  if (underWay.size > 0) host.info("Finishing the runs under way, and taking no more. A second signal stops at once.");
-  await Promise.all(underWay);
-  if (fault) throw fault;
+  await schedule({
+    jobs: options.jobs,
+    pollMs: settings.poll_seconds * 1000,
+    signal: host.signal,
+    step: (slots) =>
+      step(slots).catch((error) => {
+        if (!isOutage(error)) throw error;
+        sayOnce("The queue's database cannot be reached. Waiting for it.");
+        return "wait";
+      }),
+    stopping: () => host.info("Finishing the runs under way, and taking no more. A second signal stops at once."),
+  });
   return { runs, usage: sumUsage(paid) };
 }
