@@ -17,6 +17,7 @@ const catalog: Catalog = {
       resume: ["Go on with a parked run", () => import("../plugins/skills/resume")],
       pause: ["Park a run", () => import("../plugins/skills/pause")],
       report: ["Write a run's report as one HTML page", () => import("../plugins/skills/report")],
+      watch: ["Take labelled issues to a merge, and ask on the forge", () => import("../plugins/skills/watch")],
       queue: ["Hand issues to a fleet of workers", () => import("../plugins/skills/queue")],
       worker: ["Implement the issues in the queue", () => import("../plugins/skills/worker")],
     },

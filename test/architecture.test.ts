@@ -16,7 +16,9 @@ test("only the redactor, and what makes its output safe for GitHub, can brand a 
 
 /** From the bottom up. docs/architecture.md gives each its job. */
 const FOLDERS = `base config safety toolchains sandbox git forge plan agent panel/rules memory outcome store journal
-  arguments api ledger session trees checks calls writers panel evidence bundle fleet run host plugin cli`.split(/\s+/);
+  arguments api ledger session trees checks calls writers panel evidence bundle fleet watch run host plugin cli`.split(
+  /\s+/,
+);
 
 test("a folder imports only from those below it, and the manual names each", () => {
   const folderOf = (file) => FOLDERS.find((folder) => file.startsWith(`src/${folder}/`));

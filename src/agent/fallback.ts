@@ -47,7 +47,8 @@ export function stallFor(role: string, losses: Loss[]): Stall {
   if (has("quota", "rate_limit")) {
     const reset = nextReset(losses);
     const hint = reset ? `The limit resets at ${new Date(reset).toISOString()}.` : "Wait, or add a vendor to [roles].";
-    return { class: "quota", code: "QUOTA_EXCEEDED", cause, tail, hint, resumeFlags: "--wait" };
+    const fields = reset ? { resets_at: new Date(reset).toISOString() } : undefined;
+    return { class: "quota", code: "QUOTA_EXCEEDED", cause, tail, hint, resumeFlags: "--wait", fields };
   }
   if (has("auth")) return { class: "auth", code: "NOT_LOGGED_IN", cause, tail, hint: "Log in again, or set its key." };
   const code = has("timeout") ? "VENDOR_TIMEOUT" : has("invalid") ? "INVALID_REPLY" : "VENDOR_FAILED";

@@ -56,3 +56,18 @@ export function renderCached({ input_tokens, cached_input_tokens: cached, saved_
   const saving = saved_usd > 0 ? `, which saved ${renderCost({ usd: saved_usd, known_usd: saved_usd })}` : "";
   return `${cached.toLocaleString("en-US")} tokens (${Math.round((100 * cached) / input_tokens)}% of the input)${saving}`;
 }
+
+export function addUsage(parts: Usage[]): Usage {
+  const sum = (field: Exclude<keyof Usage, "usd">): number =>
+    Number(parts.reduce((total, usage) => total + (usage[field] ?? 0), 0).toFixed(8));
+  return {
+    calls: sum("calls"),
+    input_tokens: sum("input_tokens"),
+    cached_input_tokens: sum("cached_input_tokens"),
+    output_tokens: sum("output_tokens"),
+    usd: sum("unpriced_calls") > 0 ? null : sum("known_usd"),
+    known_usd: sum("known_usd"),
+    unpriced_calls: sum("unpriced_calls"),
+    ...(parts.some(({ saved_usd }) => saved_usd !== undefined) && { saved_usd: sum("saved_usd") }),
+  };
+}

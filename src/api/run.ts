@@ -105,6 +105,11 @@ export interface ResumeOptions extends Partial<RunOptions> {
   note?: string;
   /** Go on in this host's folder, not the one where the run last was. */
   here?: boolean;
+  /**
+   * The record's `parkedAt` as the caller saw it, or "" for none. Where the run is elsewhere by now, the resume is
+   * refused with `ALREADY_ANSWERED`, so that a late answer never lands on the next question.
+   */
+  at?: string;
 }
 
 /** What every command can reach. Whatever takes time to set up is a method, and is set up once. */

@@ -112,10 +112,10 @@ export function readRunFlags(args: { budget?: unknown; wait?: unknown; "no-sandb
   };
 }
 
-function parseDollars(written: string): number {
+export function parseDollars(written: string, flag = "--budget"): number {
   const amount = /^\$?\s*(\d+\.?\d*|\.\d+)\s*(?:usd|\$)?$/i.exec(written.trim())?.[1];
   if (amount !== undefined) return Number(amount);
-  throw usageError(`--budget cannot be "${excerpt(written, 40)}".`, "Give US dollars, such as 5 or 0.50.");
+  throw usageError(`${flag} cannot be "${excerpt(written, 40)}".`, "Give US dollars, such as 5 or 0.50.");
 }
 
 export function spellingsOf(name: string, definition: ArgumentDefinition): string[] {

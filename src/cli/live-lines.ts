@@ -5,6 +5,7 @@ import type { RunEvent } from "../store/types.ts";
 
 export interface LiveLines {
   follow(event: RunEvent, run: string, label: string): void;
+  pin(lines: () => string[]): Disposable;
   clear(): void;
   draw(): void;
   /** Leaves the terminal to someone else. */
@@ -17,6 +18,7 @@ export function createLiveLines(stream: NodeJS.WriteStream, usageOf: (run: strin
   const agents = new Map<string, { run: string; title: string; since: number; doing: string }>();
   let drawn = 0;
   let suspended = false;
+  let pinned: (() => string[]) | undefined;
 
   const clear = (): void => {
     // From the first column, since the terminal echoes a ^C.
@@ -25,14 +27,16 @@ export function createLiveLines(stream: NodeJS.WriteStream, usageOf: (run: strin
   };
   const draw = (): void => {
     clear();
-    if (suspended || agents.size === 0) return;
-    const shown = [...agents.values()].slice(0, Math.max(1, (stream.rows || 24) - 2));
-    const lines = shown.map(({ run, title, since, doing }) => {
+    if (suspended) return;
+    const room = Math.max(1, (stream.rows || 24) - 2);
+    const table = pinned?.().slice(0, Math.max(Math.ceil(room / 2), room - agents.size)) ?? [];
+    const atWork = [...agents.values()].slice(0, room - table.length).map(({ run, title, since, doing }) => {
       const cost = renderCost(usageOf(run) ?? sumUsage([]));
-      const line = `▸ ${title} ${renderDuration(Date.now() - since)} · ${cost} so far${doing && ` · ${doing}`}`;
-      // A line that wrapped could not be cleared again.
-      return Bun.sliceAnsi(line, 0, (stream.columns || 80) - 1);
+      return `▸ ${title} ${renderDuration(Date.now() - since)} · ${cost} so far${doing && ` · ${doing}`}`;
     });
+    // A line that wrapped could not be cleared again.
+    const lines = [...table, ...atWork].map((line) => Bun.sliceAnsi(line, 0, (stream.columns || 80) - 1));
+    if (lines.length === 0) return;
     stream.write(`${lines.join("\n")}\n`);
     drawn = lines.length;
   };
@@ -54,6 +58,14 @@ export function createLiveLines(stream: NodeJS.WriteStream, usageOf: (run: strin
         draw();
       }
       if (event.type === "call_end") agents.delete(id);
+    },
+    pin(lines) {
+      pinned = lines;
+      return {
+        [Symbol.dispose]() {
+          pinned = undefined;
+        },
+      };
     },
     clear,
     draw,

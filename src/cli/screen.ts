@@ -22,7 +22,8 @@ export function createScreen(env: Env, stop: AbortController): Terminal {
   const live = stream.isTTY && env.TERM !== "dumb" ? createLiveLines(stream, usageOf) : undefined;
   const log = createLog(stream, live, live !== undefined && !env.NO_COLOR);
   const runs = new Map<string, ReturnType<typeof createDescriber>>();
-  const tagOf = (run?: string): string => (run && runs.size > 1 ? run.slice(0, 6) : "");
+  let [firstRun, isSeveral] = ["", false];
+  const tagOf = (run?: string): string => (run && isSeveral ? run.slice(0, 6) : "");
   const lastWait = new Map<string | undefined, string>();
   let asking: Promise<unknown> = Promise.resolve();
 
@@ -55,6 +56,8 @@ export function createScreen(env: Env, stop: AbortController): Terminal {
 
   return {
     show(event, run) {
+      firstRun ||= run ?? "";
+      isSeveral ||= run !== undefined && run !== firstRun;
       const describe = run ? runs.getOrInsertComputed(run, createDescriber) : describeEvent;
       const tag = tagOf(run);
       const isHidden = event.type === "call_start" && log.level < LogLevels.info;
@@ -78,8 +81,13 @@ export function createScreen(env: Env, stop: AbortController): Terminal {
     },
     attend(run, origin) {
       running.set(run, origin);
-      return { [Symbol.dispose]: () => void running.delete(run) };
+      return {
+        [Symbol.dispose]() {
+          for (const map of [running, runs, lastWait]) map.delete(run);
+        },
+      };
     },
+    pin: (lines) => live?.pin(lines) ?? new DisposableStack(),
     running: () => [...running.values()].map((origin) => origin()),
     close: () => void live?.suspend(),
   };

@@ -21,7 +21,9 @@ export function createComments(connection: Connection, { comments: raw }: Discus
     async since(time) {
       const found = (await raw.since(time)).filter(({ updatedAt }) => isSince(updatedAt, time));
       const sorted = found.sort((a, b) => a.id - b.id);
-      return Promise.all(sorted.map(async (one) => ({ ...(await read(one, one.number)), number: one.number })));
+      return Promise.all(
+        sorted.map(async (one) => ({ ...(await read(one, one.number)), number: one.number, body: one.body })),
+      );
     },
     once: (number, marker, text) =>
       connection.once(

@@ -21,7 +21,7 @@ export { scanLines } from "./markdown.ts";
 export { CLARIFY_LABEL, type Clarification, clarification, clarifyMarker, withoutMarkers } from "./markers.ts";
 export { checkMermaid } from "./mermaid.ts";
 export { findOpenIssue, resolveIssueNumber } from "./named-issue.ts";
-export { codeBlock, defuse, MAX_BODY } from "./outgoing.ts";
+export { codeBlock, defuse, MAX_BODY, revive } from "./outgoing.ts";
 export { CLOSING_LINE, closedIssue } from "./pulls.ts";
 export {
   type IssueReference,
@@ -32,6 +32,15 @@ export {
   sameSlug,
 } from "./references.ts";
 export type { ListOptions, Rest, RestOptions } from "./rest.ts";
-export { checkShipFlags, fetchBase, findRoute, type Route, SHIP_FLAGS, type ShipFlags } from "./route.ts";
+export {
+  AWAITS_REVIEW,
+  CHANGE_REQUEST,
+  checkShipFlags,
+  fetchBase,
+  findRoute,
+  type Route,
+  SHIP_FLAGS,
+  type ShipFlags,
+} from "./route.ts";
 export { splitTitle } from "./titles.ts";
 export type * from "./types.ts";

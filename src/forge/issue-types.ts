@@ -128,8 +128,11 @@ export interface People {
 export interface Comments {
   /** Oldest first. */
   list(number: number): Promise<Comment[]>;
-  /** Those of the whole repository that were written or edited at or after this time, oldest first. */
-  since(time: Date): Promise<(Comment & { number: number })[]>;
+  /**
+   * Those of the whole repository that were written or edited at or after this time, oldest first. `body` is as
+   * the forge holds it.
+   */
+  since(time: Date): Promise<(Comment & { number: number; body: string })[]>;
   /** Safe to repeat. Gives false where the forge has no reactions. */
   react(id: number, reaction: Reaction): Promise<boolean>;
   /** Posts it, unless a comment with this marker is there. */

@@ -16,7 +16,15 @@ export interface ShipFlags {
   draft: boolean;
   forked: boolean;
   base?: string;
+  /** The run stays with its pull request until that is merged, and parks while only a person can move it. */
+  tend?: boolean;
 }
+
+/** Opens the marker of a comment that asks the run which tends a pull request for a further change. */
+export const CHANGE_REQUEST = "change-request v1";
+
+/** The stalls of a run that tends its pull request, and has nothing to do but wait for people's review. */
+export const AWAITS_REVIEW = ["PULL_REQUEST_OPEN", "APPROVAL_REQUIRED"];
 
 export interface Route {
   /** Where the branch is pushed. */
@@ -26,10 +34,17 @@ export interface Route {
 }
 
 /** Gives these flags alone, once they agree with one another. */
-export function checkShipFlags({ merge, admin, draft, forked, base }: ShipFlags): ShipFlags {
+export function checkShipFlags({ merge, admin, draft, forked, base, tend }: ShipFlags): ShipFlags {
   if (admin && !merge) throw usageError("--admin only applies to a merge.", "Add --merge.");
   if (draft && merge) throw usageError("A draft cannot be merged.", "Drop --draft or --merge.");
-  return { merge, admin, draft, forked, base: base?.trim().replace(/^(?:refs\/heads|origin)\//, "") || undefined };
+  return {
+    merge,
+    admin,
+    draft,
+    forked,
+    base: base?.trim().replace(/^(?:refs\/heads|origin)\//, "") || undefined,
+    ...(tend && { tend }),
+  };
 }
 
 /** Refuses where the forge says that the account could not push, or not merge. */

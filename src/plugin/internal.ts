@@ -15,4 +15,5 @@ export * from "../plan/internal.ts";
 export * from "../run/internal.ts";
 export * from "../safety/internal.ts";
 export * from "../sandbox/internal.ts";
+export * from "../watch/internal.ts";
 export * from "./trust.ts";

@@ -20,6 +20,9 @@ export async function resume(outer: InnerHost, id: string, given: ResumeOptions)
     lease = await store.claim(id);
     const record = (await store.get(id)) as RunRecord;
     command = record.command;
+    if (given.at !== undefined && given.at !== (record.parkedAt ?? "")) {
+      throw refusal("ALREADY_ANSWERED", `Run ${id} is at that question no longer.`, `See it: larch status ${id}`);
+    }
     if (record.state === "done" && record.envelope) {
       if (given.answer ?? given.note)
         throw refusal("RUN_FINISHED", `Run ${id} has finished.`, "It needs no answer or note.");
@@ -29,7 +32,7 @@ export async function resume(outer: InnerHost, id: string, given: ResumeOptions)
 
     if (lease.enqueue) return await handBack(lease, record, given);
 
-    const { answer: _, note: __, here, ...flags } = given;
+    const { answer: _, note: __, at: ___, here, ...flags } = given;
     const options = { ...record.options, ...flags };
     const host = await hostFor(outer, record, { here, confined: options.sandbox });
     const skill = await requireCompatible(host.registry, record, await store.steps(id));
@@ -99,6 +102,8 @@ function readAnswer(record: RunRecord, given: ResumeOptions): { step?: GateAnswe
   if (note && Buffer.byteLength(note) > MAX_NOTE_BYTES) throw tooLarge("The note", MAX_NOTE_BYTES);
   const gate = record.envelope?.outcome === "waiting" ? record.envelope.gate : undefined;
   if (!gate) {
+    // It was interrupted on its way to a question, which nobody has seen.
+    if (given.answer === undefined && record.state === "interrupted") return { note };
     if (given.answer === undefined) return { step: { choice: "resume" }, note };
     throw usageError(`Run ${record.id} is not waiting at a gate.`, "Resume it without --answer.");
   }

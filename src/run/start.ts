@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import pLimit from "p-limit";
-import type { Usage } from "../agent/usage.ts";
+import { addUsage } from "../agent/usage.ts";
 import type { Skill } from "../api/index.ts";
 import type { ArgumentDefinitions, Arguments } from "../arguments/definitions.ts";
 import { type Parsed, parseJobs, readRunFlags } from "../arguments/parse.ts";
@@ -55,18 +55,7 @@ export async function start(outer: InnerHost, skill: Skill, args: Parsed, id?: s
 function joinEndings(endings: Ending[]): Ending {
   const { envelope: worst, exit } = endings.reduce((a, b) => (b.exit > a.exit ? b : a));
   const runs = endings.map(({ envelope }) => envelope);
-  const sum = (field: Exclude<keyof Usage, "usd">): number =>
-    Number(runs.reduce((total, { usage }) => total + (usage[field] ?? 0), 0).toFixed(8));
-  const usage: Usage = {
-    calls: sum("calls"),
-    input_tokens: sum("input_tokens"),
-    cached_input_tokens: sum("cached_input_tokens"),
-    output_tokens: sum("output_tokens"),
-    usd: sum("unpriced_calls") > 0 ? null : sum("known_usd"),
-    known_usd: sum("known_usd"),
-    unpriced_calls: sum("unpriced_calls"),
-    ...(runs.some(({ usage }) => usage.saved_usd !== undefined) && { saved_usd: sum("saved_usd") }),
-  };
+  const usage = addUsage(runs.map(({ usage }) => usage));
   const message = `${runs.filter(({ ok }) => ok).length} of ${plural(runs.length, "run")} finished.`;
   const lines = runs.map(
     ({ run, outcome, message: said, hint, ok }) => `${run ?? "-"}  ${outcome}: ${said}${ok ? "" : ` ${hint ?? ""}`}`,

@@ -11,6 +11,8 @@ export interface Screen {
   show(event: RunEvent, run?: string): void;
   /** Shows less or more than usual, until it is disposed of. */
   setVerbosity(verbosity: Verbosity): Disposable;
+  /** On a terminal, keeps these lines up to date below the log, until it is disposed of. */
+  pin(lines: () => string[]): Disposable;
   /** Undefined where the user backs out. */
   ask(gate: Gate, signal: AbortSignal, run?: string): Promise<GateAnswer | undefined>;
 }

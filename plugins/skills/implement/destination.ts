@@ -33,7 +33,7 @@ export async function readDestinations(
   };
   if (next && given.tasks.length > 0) throw usageError("--next picks the issue itself.", "Drop it, or the task.");
   if (next) clash("next", lone(["plan", "continue", "force", "emergency", "design"]));
-  if (local) clash("local", lone(["ship", "merge", "draft", "design"]));
+  if (local) clash("local", lone(["ship", "merge", "draft", "design", "tend"]));
   if (design) clash("design", lone(["force", "emergency", "forked"]));
   if (skipApprove && !design) throw usageError("--skip-approve applies to the design.", "Add --design.");
   if (given.continue !== undefined && references.some(Boolean)) {
@@ -42,7 +42,7 @@ export async function readDestinations(
   if (references.includes(undefined)) {
     const [forIssues, forShipping] = [
       lone(["design", "force", "emergency"]),
-      ships ? undefined : lone(["draft", "forked", "base"]),
+      ships ? undefined : lone(["draft", "forked", "base", "tend"]),
     ];
     if (forIssues) throw usageError(`--${forIssues} applies to an issue.`, "Name one, as in: larch implement 123");
     if (forShipping) throw usageError(`--${forShipping} applies to a pull request.`, "Add --ship.");

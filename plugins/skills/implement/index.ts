@@ -44,6 +44,10 @@ export default defineSkill({
     local: { type: "boolean", description: "For an issue: stop at the branch, and write nothing on GitHub" },
     ship: { type: "boolean", description: "For a task in words: push the branch and open a pull request" },
     ...SHIP_FLAGS,
+    tend: {
+      type: "boolean",
+      description: "Park while the pull request is open, and on each resume see to its comments, CI and conflicts",
+    },
   },
   prepare: readTasks,
   title: (task: Task) => task.title,

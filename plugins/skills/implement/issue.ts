@@ -35,7 +35,7 @@ export async function implementIssue(run: Run, given: Task, wanted: IssueTask): 
   const job = { ...route, ...taken };
   const { target, issue, tracker } = job;
   const task = { ...given, ...taskOf(issue), drawFlow: isTracked };
-  run.report({ issue: issue.number });
+  run.report({ issue: issue.number, issue_title: issue.title });
   run.info(`Issue #${issue.number}: ${excerpt(issue.title, 100)}`);
 
   try {
@@ -86,7 +86,7 @@ async function design(run: Run, forge: Forge, number: number, { panel, rounds, i
 async function take(
   run: Run,
   forge: Forge,
-  { number, force }: IssueTask,
+  { number, force, flags }: IssueTask,
   isTracked: boolean,
 ): Promise<Pick<Job, "issue" | "tracker"> & { isResumed: boolean }> {
   for (const lost: number[] = []; ; ) {
@@ -96,7 +96,7 @@ async function take(
       isResumed = false;
       return number === undefined ? admitNext(forge, lost) : admit(forge, number, force);
     });
-    const tracker = isTracked ? createTracker(run, forge, issue.number) : SILENT;
+    const tracker = isTracked ? createTracker(run, forge, issue.number, flags.tend) : SILENT;
     const rival = await attempt.step("claim", () => tracker.claim(issue.lapsed));
     if (!rival) return { issue, tracker, isResumed };
     if (number !== undefined) throw takenBy(rival, number);

@@ -1,7 +1,7 @@
 // A run takes an issue in three writes: a claim comment, the title's prefix, then the claim edited into its status
 // comment. Of two claims the older wins, which both runs can tell from GitHub's own order of comments.
 
-import { splitTitle } from "larch/internal";
+import { AWAITS_REVIEW, splitTitle } from "larch/internal";
 import { type Comment, type Forge, LarchError, messageOf, type Prefix, type Run, redact, refusal } from "larch/plugin";
 
 const HOLDER = /^(claim|status) v1 run=(\S+)$/;
@@ -41,7 +41,7 @@ export function takenBy(rival: string, number: number): LarchError {
   return refusal("ISSUE_TAKEN", `The run ${rival} has taken #${number}.`, "Leave it to that run.");
 }
 
-export function createTracker(run: Run, { comments, issues }: Forge, number: number): Tracker {
+export function createTracker(run: Run, { comments, issues }: Forge, number: number, tends = false): Tracker {
   const [claimMarker, statusMarker] = [`claim v1 run=${run.id}`, `status v1 run=${run.id}`];
   const render = (status: string) => redact(`**larch** run \`${run.id}\`: ${status}`);
   const holderOf = ({ marker = "" }: Comment): string | undefined => HOLDER.exec(marker)?.[2];
@@ -79,7 +79,10 @@ export function createTracker(run: Run, { comments, issues }: Forge, number: num
       const { code, outcome } = error instanceof LarchError ? error : { code: "INTERNAL_ERROR", outcome: "failed" };
       try {
         if (code === "ISSUE_TAKEN" || splitTitle((await issues.get(number)).title).prefix === "DONE") return;
-        if (outcome === "waiting") await tracker.show("waiting for its user.");
+        // A watcher says no more of a security finding than that a question waits, and neither may this.
+        const isQuestion = outcome === "waiting" || (tends && code === "OPEN_SECURITY_FINDING");
+        if (tends && AWAITS_REVIEW.includes(code)) await tracker.show("its pull request waits for a review.");
+        else if (isQuestion) await tracker.show("waiting for its user.");
         else await tracker.show(`${outcome === "stalled" ? "stalled" : "stopped"} with \`${code}\`.`, "STALLED");
       } catch (failure) {
         run.warn(`Could not show on #${number} that the run has stopped. ${messageOf(failure)}`);

@@ -8,12 +8,13 @@ export default defineCommand({
     run: { ...RUN_ARGUMENT, description: "Its id, or the start of it; by default the newest parked one here" },
     answer: { type: "string", valueHint: "CHOICE", description: "Your answer to the gate that it waits at" },
     note: { type: "string", valueHint: "TEXT", description: "Your words, for the next agent" },
+    at: { type: "string", valueHint: "KEY", description: "Refuse unless it is still parked at this step" },
     here: { type: "boolean", description: "Go on in this folder, where the repository has moved" },
     ...RUN_FLAGS,
   },
 
   async run(host, args) {
-    const options = { ...readRunFlags(args), answer: args.answer, note: args.note, here: args.here };
+    const options = { ...readRunFlags(args), answer: args.answer, note: args.note, here: args.here, at: args.at };
     const id = await fetchRun(host, args.run ?? (await newestParked(host)));
     const { envelope, exit, display } = await host.resume(id, options);
     return { ...envelope, hint: envelope.hint ?? undefined, exit, display };

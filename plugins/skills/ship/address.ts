@@ -25,10 +25,7 @@ interface Answer {
 /** Has the fixer deal with the open threads, and answers each once its fix is pushed. Gives how many there were. */
 export async function address(run: Run, shipment: Shipment, number: number): Promise<number> {
   const { tree, target, input } = shipment;
-  const requests = await run.step("threads", async () => {
-    const threads = await target.reviews.unresolved(number);
-    return (await Promise.all(threads.map((thread) => requestIn(shipment, thread)))).flat();
-  });
+  const requests = await run.step("threads", () => unanswered(shipment, number));
   for (let at = 0; at < requests.length; at += THREADS_PER_CALL) {
     const batch = requests.slice(at, at + THREADS_PER_CALL);
     const part = run.scope(`from-${at + 1}`);
@@ -64,8 +61,14 @@ export async function address(run: Run, shipment: Shipment, number: number): Pro
   return requests.length;
 }
 
+/** The open threads in which someone who is heard has the last word. */
+export async function unanswered(shipment: Shipment, number: number): Promise<Request[]> {
+  const threads = await shipment.target.reviews.unresolved(number);
+  return (await Promise.all(threads.map((thread) => requestIn(shipment, thread)))).flat();
+}
+
 /** Gives false where the fix did not reach the pull request. */
-async function deliver(run: Run, shipment: Shipment): Promise<boolean> {
+export async function deliver(run: Run, shipment: Shipment): Promise<boolean> {
   await verifyShipment(run, shipment);
   await run.skill("run-log", { tree: shipment.tree });
   if ((await push(run, shipment)).delivered) return true;

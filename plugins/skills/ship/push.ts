@@ -63,6 +63,7 @@ async function tryPush(run: Run, shipment: Shipment): Promise<Attempt> {
     return { theirs };
   }
   const { number, url } = await target.pulls.publish(request);
+  if (shipment.input.tend) run.record({ type: "fact", name: "pull_request", value: number });
   await shareNotes(run, shipment);
   if (!known) run.info(`Opened ${url}`);
   return { number, url, commit: tree.head, delivered: true };

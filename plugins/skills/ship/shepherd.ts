@@ -5,6 +5,7 @@ import { push } from "./push.ts";
 import { rebaseOnto } from "./rebase.ts";
 import { mend } from "./repair.ts";
 import type { Shipment } from "./shipment.ts";
+import { doChore } from "./tend.ts";
 import { type Sight, type Tally, watch } from "./watch.ts";
 
 const MAX_ROUNDS = 30;
@@ -28,6 +29,10 @@ export async function shepherd(run: Run, shipment: Shipment, number: number): Pr
     if (sight.next === "red") await mend(round, shipment, number, sight.failed, tally);
     if (sight.next === "absent") await missCi(round, shipment, sight.names, tally);
     if (sight.next === "overdue") await outlast(round, shipment, sight.names, tally);
+    if (sight.next === "chore") {
+      if (sight.request) tally.heard = [...(tally.heard ?? []), sight.request.id];
+      await doChore(round.scope("chore"), shipment, number, sight, count);
+    }
     if (sight.next === "adopt")
       await round.reset("adopt", shipment.tree, { head: sight.commit, checkpoint: sight.commit });
     if (sight.next === "rebase") {

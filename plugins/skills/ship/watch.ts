@@ -11,6 +11,7 @@ import { nextLook } from "./pace.ts";
 import { requireNotClosed } from "./push.ts";
 import { needsRebase } from "./rebase.ts";
 import { addedByUser, type Shipment } from "./shipment.ts";
+import { awaitPeople, type Chore, findChore } from "./tend.ts";
 
 /** On a busy base, a rebase for every new commit would never end. After so many, only those that the forge demands. */
 const VOLUNTARY_REBASES = 3;
@@ -35,6 +36,8 @@ export interface Tally {
   overdue?: { commit: string; names: string[]; isAnswered: boolean };
   /** Those that the user chose not to wait for. */
   skipped?: string[];
+  /** The requests for a change that the fixer has had. */
+  heard?: string[];
 }
 
 /** The next thing that needs a journaled step, or the end. */
@@ -45,7 +48,8 @@ export type Sight =
   | { next: "adopt"; commit: string }
   | { next: "rebase"; onto: string }
   | { next: "red"; failed: Check[] }
-  | { next: "absent" | "overdue"; names: string[] };
+  | { next: "absent" | "overdue"; names: string[] }
+  | Chore;
 
 /** Waits for CI and, where asked, merges. It is all one step, so that a resumed run never trusts an old green. */
 export async function watch(run: Run, shipment: Shipment, number: number, tally: Tally): Promise<Sight> {
@@ -68,7 +72,10 @@ export async function watch(run: Run, shipment: Shipment, number: number, tally:
     // No workflow may start for a pull request with conflicts.
     if (!expected || (isCurrent && ["conflicts", "unknown"].includes(pull.readiness))) {
       const onto = await fetchBase(shipment);
-      if (await needsRebase(shipment, pull, onto, tally.rebases < VOLUNTARY_REBASES)) return { next: "rebase", onto };
+      const isWanted = tally.rebases < VOLUNTARY_REBASES && !isUnderReview(shipment, pull);
+      if (await needsRebase(shipment, pull, onto, isWanted)) return { next: "rebase", onto };
+      const chore = expected ? undefined : await findChore(shipment, number, tally.heard);
+      if (chore) return chore;
       const isWaived = tally.silent?.commit === tree.head && tally.silent.waived;
       expected ??= { ...(isWaived ? NO_CI : await expectCi(shipment, rules, onto)), skipped: tally.skipped };
     }
@@ -133,9 +140,12 @@ async function conclude(
   const { input, target, tree } = shipment;
   const baseTip = await fetchBase(shipment);
   // A merge queue tests the change on the newest base by itself.
-  const isWanted = tally.rebases < VOLUNTARY_REBASES && (ci.status === "red" || (input.merge && !rules.mergeQueue));
+  const isAboutToMerge = input.merge && !rules.mergeQueue && !isUnderReview(shipment, pull);
+  const isWanted = tally.rebases < VOLUNTARY_REBASES && (ci.status === "red" || isAboutToMerge);
   if (await needsRebase(shipment, pull, baseTip, isWanted)) return { next: "rebase", onto: baseTip };
   if (ci.status !== "red") {
+    const chore = await findChore(shipment, pull.number, tally.heard);
+    if (chore) return chore;
     if (target.checks.isPartial(tree.head))
       run.warn(`${target.title} does not show this token the checks of other apps.`);
     const unfinished = "others" in ci ? namesOf(ci.others) : [];
@@ -149,15 +159,21 @@ async function conclude(
       const outcome = await merge(run, shipment, { pull, rules, baseTip });
       return outcome.next === "merged" ? { next: "merged", unfinished } : outcome;
     }
+    if (input.tend) return awaitPeople(run, shipment, pull);
     return { next: "opened", ci: words, names: [], unfinished };
   }
   const failed = await ownFailures(run, shipment, ci.failed, baseTip);
   if (failed.length > 0) return { next: "red", failed };
   const names = ci.failed.map(({ name }) => name);
   shipment.dossier.ci = { commit: tree.head, state: "red_on_base", names };
-  if (!input.merge) return { next: "opened", ci: "red_on_base", names };
+  if (!input.merge && !input.tend) return { next: "opened", ci: "red_on_base", names };
   const cause = `Not merged: ${names.join(", ")} failed on #${pull.number}, and on ${shipment.base} too.`;
   throw stalled({ class: "checks", code: "CI_RED_ON_BASE", cause, hint: `Mend ${shipment.base} first.` });
+}
+
+/** A needless rebase would then move the code under its reviewers, and may cost their approvals. */
+function isUnderReview({ input }: Shipment, { readiness }: Pull): boolean {
+  return input.tend === true && (!input.merge || readiness === "blocked");
 }
 
 /** After a stall over these very checks, the user is asked without a second long wait. */
