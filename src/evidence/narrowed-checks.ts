@@ -18,6 +18,8 @@ const EXCLUDING =
   /\b(?:testPathIgnorePatterns|testIgnore|exclude|ignores?|ignorePatterns|norecursedirs|collect_ignore(?:_glob)?)["']?\s*[:=]\s*(\[[^\]]*\]|.+)/g;
 const INCLUDING =
   /\b(?:testMatch|testRegex|testpaths|python_files|include|roots|spec|default-members)["']?\s*[:=]\s*(\[[^\]]*\]|.+)/g;
+/** Beside these, `include` says what a package holds. */
+const INCLUDING_FOR_PYTEST = /\b(?:testpaths|python_files)\s*=\s*(\[[^\]]*\])/g;
 const SWITCHES =
   /--(?:ignore|deselect|exclude|skip)[= ]\S+|addopts.*\s-[km] .+|<(?:skipTests|skip|maven\.test\.skip|testFailureIgnore)>true|<exclude>[^<]+|ignoreFailures\s*=\s*true|\b(?:test|doctest|autotests)\s*=\s*false|excludeTestsMatching.+|continue-on-error: true|allow_failure: true|\bif: (?:\$\{\{ )?false/g;
 const BUILD_OUTPUT = /node_modules|\b(?:dist|build|coverage|target|out|vendor|venv|tmp|generated|cache)\b/;
@@ -33,17 +35,19 @@ export function steersChecks(path: string, checks: string[]): boolean {
 export function narrowedChecks(edits: Edit[], checks: string[]): TestLoss[] {
   const moved = edits.filter(({ after }) => after === undefined).map(({ path }) => path);
   const named = namedIn(checks);
+  // A step may move to another workflow.
+  const steps = edits.map(({ path, after = "" }) => (WORKFLOW.test(path) ? stepsIn(after) : "")).join("\n");
   return edits.flatMap((edit) => {
     const { path, before, after = "" } = edit;
-    const lessIn = (commandsOf: (text: string) => string, isStrict = true): string[] =>
-      before === undefined ? [] : narrowings(commandsOf(before), commandsOf(after), { moved, isStrict });
+    const lessIn = (commandsOf: (text: string) => string): string[] =>
+      before === undefined ? [] : narrowings(commandsOf(before), commandsOf(after), { moved, isStrict: true });
     const isScript = SCRIPT.test(path) && (named.has(path) || /(?:^|[/_.-])(?:tests?|checks?|ci|lint)\b/.test(path));
     const isMoved = edit.after === undefined && edits.some((other) => other.after === before && other !== edit);
     if (isMoved) return [];
     const found = [
       ...(basename(path) === "package.json" ? lessInManifest(edit, checks, moved) : []),
       ...(path === "larch.toml" ? lessIn(checksIn) : []),
-      ...(WORKFLOW.test(path) ? lessIn(stepsIn, false) : []),
+      ...(WORKFLOW.test(path) ? narrowings(stepsIn(before ?? ""), steps, { moved, isStrict: false }) : []),
       ...(MAKEFILE.test(path) ? lessIn((text) => recipesIn(text, checks)) : []),
       ...(isScript && !MAKEFILE.test(path) && edit.after !== undefined ? lessIn(String) : []),
       ...(named.has(path) && edit.after === undefined && before !== undefined ? ["it is deleted"] : []),
@@ -107,14 +111,15 @@ function lessInSettings({ path, before = "", after }: Edit): string[] {
   // Outside an INI file, a key with no list is something else, such as a dependency's name.
   const isList = ([, value = ""]: RegExpMatchArray): boolean => value.startsWith("[") || /\.(?:ini|cfg)$/.test(path);
   const entries = (text: string, keys: RegExp): Set<string> =>
-    new Set([...text.matchAll(keys)].filter(isList).flatMap(([, list = ""]) => list.match(/[^\s"'`,[\]]+/g) ?? []));
+    new Set([...text.matchAll(keys)].filter(isList).flatMap(([, list = ""]) => list.replace(/(?:^|\s)(?:#|\/\/).*/g, "").match(/[^\s"'`,[\]]+/g) ?? []));
   const switches = new Set(after.match(SWITCHES)).difference(new Set(before.match(SWITCHES)));
   const set = [...switches].map((line) => `it now has \`${line.trim()}\``);
   const isNewProject = before === "" && !/jest|vitest|pytest|conftest|mocharc/.test(path);
   if (isNewProject) return [];
   if (PACKAGING.test(path) || WORKFLOW.test(path)) return set;
   const excluded = entries(after, EXCLUDING).difference(entries(before, EXCLUDING));
-  const [included, still] = [entries(before, INCLUDING), entries(after, INCLUDING)];
+  const including = path.endsWith("pyproject.toml") ? INCLUDING_FOR_PYTEST : INCLUDING;
+  const [included, still] = [entries(before, including), entries(after, including)];
   // A list that is gone, or has gained a pattern, may well take in more than it did.
   const isWider = still.size === 0 || [...still.difference(included)].some((entry) => entry.includes("**"));
   const dropped = isWider ? [] : [...included.difference(still)];

@@ -20,6 +20,7 @@ export interface Circumstances {
 /** Their arguments say what is checked. */
 const RUNNER =
   /^(?:jest|vitest|mocha|ava|tap|playwright|node|tsx|bun|deno|npm|pnpm|yarn|tsc|eslint|biome|pytest|python3?|tox|ruff|mypy|go|cargo|mvnw?|gradlew?|ctest|make|rspec|rake|phpunit|dotnet|mix|sh|bash|bats)$/;
+const CHECKING = /test|lint|check|verify|\b(?:vet|clippy|jest|mocha|ava|tsc|tox|ruff|mypy|biome|rspec|phpunit|bats)\b/;
 const WRAPPER = /^(?:\w+=.*|npx|bunx|cross-env|c8|nyc|env|time|exec|uv|poetry|bundle|run|if|then|else|do|!|\{|\()$/;
 const INERT =
   /^(?:echo|printf|cd|mkdir|rm|rimraf|cp|mv|touch|export|local|trap|true|:|fi|done|for|esac|sleep|[<=>]{7}|\}|\)|)$/;
@@ -37,7 +38,7 @@ export function wordsOf(command: string): string[] {
 
 /** In words, each way in which `after` does less. */
 export function narrowings(before: string, after: string, { moved, isStrict }: Circumstances): string[] {
-  const counts = ({ program }: Command): boolean => (isStrict ? !INERT.test(program) : RUNNER.test(program));
+  const counts = ({ program, text }: Command): boolean => (isStrict ? !INERT.test(program) : RUNNER.test(program) && CHECKING.test(text) && !/\binstall\b/.test(text));
   const [old, now] = [commandsIn(before).filter(counts), commandsIn(after).filter(counts)];
   const free = new Set(now);
   const take = (matches: (command: Command) => boolean): boolean => {
@@ -89,7 +90,7 @@ function targetsOf({ args }: Command): string[] {
 function commandsIn(script: string): Command[] {
   const lines = script.replace(/\\\r?\n/g, " ").split(/\r?\n/);
   return lines
-    .filter((line) => !/^\s*#/.test(line))
+    .map((line) => line.replace(/(?:^|\s)#.*/, ""))
     .flatMap((line) => {
       const isForgiven = /\|\|\s*(?:true|:|exit 0|echo\b(?!.*\bexit\b))|;\s*(?:true|exit 0)\s*$|^\s*-(?=\w)/.test(line);
       return line.split(/&&|\|\||;/).map((text) => {
