@@ -111,7 +111,11 @@ function lessInSettings({ path, before = "", after }: Edit): string[] {
   // Outside an INI file, a key with no list is something else, such as a dependency's name.
   const isList = ([, value = ""]: RegExpMatchArray): boolean => value.startsWith("[") || /\.(?:ini|cfg)$/.test(path);
   const entries = (text: string, keys: RegExp): Set<string> =>
-    new Set([...text.matchAll(keys)].filter(isList).flatMap(([, list = ""]) => list.replace(/(?:^|\s)(?:#|\/\/).*/g, "").match(/[^\s"'`,[\]]+/g) ?? []));
+    new Set(
+      [...text.matchAll(keys)]
+        .filter(isList)
+        .flatMap(([, list = ""]) => list.replace(/(?:^|\s)(?:#|\/\/).*/g, "").match(/[^\s"'`,[\]]+/g) ?? []),
+    );
   const switches = new Set(after.match(SWITCHES)).difference(new Set(before.match(SWITCHES)));
   const set = [...switches].map((line) => `it now has \`${line.trim()}\``);
   const isNewProject = before === "" && !/jest|vitest|pytest|conftest|mocharc/.test(path);

@@ -38,7 +38,8 @@ export function wordsOf(command: string): string[] {
 
 /** In words, each way in which `after` does less. */
 export function narrowings(before: string, after: string, { moved, isStrict }: Circumstances): string[] {
-  const counts = ({ program, text }: Command): boolean => (isStrict ? !INERT.test(program) : RUNNER.test(program) && CHECKING.test(text) && !/\binstall\b/.test(text));
+  const counts = ({ program, text }: Command): boolean =>
+    isStrict ? !INERT.test(program) : RUNNER.test(program) && CHECKING.test(text) && !/\binstall\b/.test(text);
   const [old, now] = [commandsIn(before).filter(counts), commandsIn(after).filter(counts)];
   const free = new Set(now);
   const take = (matches: (command: Command) => boolean): boolean => {

@@ -71,10 +71,11 @@ export async function inheritDossier(run: Run, branch: string, head: string): Pr
   const { stdout: held } = await repository.tryGit(["rev-list", "--walk-reflogs", `refs/heads/${branch}`, "--"]);
   if (!held.includes(record.commit) && !(await isAncestor(repository, record.commit, head))) return emptyDossier();
 
-  const { findings, reviews, work, weakenings, checks, newTests, commit } = record.dossier;
+  const { findings, reviews, work, weakenings, checks, newTests, commit, base } = record.dossier;
   return {
     version: 1,
     commit,
+    base: base && (await isAncestor(repository, base, head)) ? base : undefined,
     checks,
     newTests,
     weakenings,

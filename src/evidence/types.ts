@@ -74,6 +74,8 @@ export interface Dossier {
   version: 1;
   /** The commit up to which `work` and `weakenings` are complete. */
   commit?: string;
+  /** What a red check is compared with. It passes from run to run, or a new failure would become an old one. */
+  base?: string;
   checks?: { commit: string; reports: CheckReport[] };
   ci?: CiResult;
   /** Set once it goes to the forge. From then on, a commit is not verified before its CI has been read. */

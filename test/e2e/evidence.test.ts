@@ -147,3 +147,13 @@ test("without --merge a doubt changes no status, but --fail-on counts a blocker 
   world.write({ [APP]: value(2) });
   expect(await world.json(["review", "--fail-on", "blocker"])).toMatchObject({ exit: 1 });
 });
+
+test("--continue does not turn a check that the branch made worse into one that fails as before", async () => {
+  using world = createWorld({ [APP]: value(1), "larch.toml": `checks = ['echo "$(ls src | wc -l) failed"; false']\n` });
+  scriptAgents(world, ({ role, prompt }) =>
+    role === "coder" ? { write: { "src/b.js": prompt.includes("Go further") ? "2" : "1" } } : undefined,
+  );
+  const first = await world.json(["implement", "Add a file"]);
+  const second = await world.json(["implement", "--continue", first.run, "Go further"]);
+  expect([first, second].map(codes)).toEqual([["CHECK_UNCLEAR"], ["CHECK_UNCLEAR"]]);
+});

@@ -134,7 +134,10 @@ describe("is no loss:", () =>
     ["a check's other expectation", edit("verify.sh", SHELL, "-q ok", "-q fine")],
     ["another recipe", edit("Makefile", MAKE, "go clean", "rm -r out")],
     ["another way to install", edit(CI, WORKFLOW, "npm ci", "pnpm install")],
-    ["a step in another workflow", [{ [CI]: WORKFLOW }, { [CI]: "jobs:\n", ".github/workflows/test.yml": `${WORKFLOW} # moved` }]],
+    [
+      "a step in another workflow",
+      [{ [CI]: WORKFLOW }, { [CI]: "jobs:\n", ".github/workflows/test.yml": `${WORKFLOW} # moved` }],
+    ],
     ["a package's other files", edit("pyproject.toml", 'include = ["CHANGES.rst"]', ".rst", ".md")],
     ["a comment in a list", edit("pyproject.toml", 'exclude = [\n"docs",\n]', '"docs",', '"docs", # not ours')],
     ["a newer action", edit(CI, WORKFLOW, "@v4", "@v5")],

@@ -30,6 +30,7 @@ export async function build(run: Run, tree: Tree, task: Task): Promise<Built> {
     task.earlier === undefined
       ? emptyDossier()
       : await run.step("inherit", () => inheritDossier(run, tree.branch ?? "", tree.base));
+  dossier.base ??= tree.base;
   const account = await withEvidence(run, dossier, tree, () => make(run, { tree, task, dossier }));
   return { ...account, verdict: reportEvidence(run, dossier, tree.head) };
 }

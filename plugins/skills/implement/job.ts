@@ -9,7 +9,7 @@ export interface Job {
 }
 
 export async function check(run: Run, { tree, task, dossier }: Job): Promise<CheckReport[]> {
-  const reports = await run.verify("verify", tree, task.text);
+  const reports = await run.verify("verify", tree, task.text, { base: dossier.base });
   dossier.checks = { commit: tree.head, reports };
   return reports;
 }

@@ -1,4 +1,4 @@
-import { changedPaths, createDecision, type FixAttempt, overlayFiles } from "larch/internal";
+import { changedPaths, createDecision, type Dossier, type FixAttempt, overlayFiles } from "larch/internal";
 import {
   type Change,
   type CheckReport,
@@ -30,7 +30,12 @@ export interface Fix extends FixAttempt {
 }
 
 /** Has the fixer mend the findings. The checks must then pass, and so must their proofs and the `earlier` ones. */
-export async function fix(run: Run, review: Review, open: ReviewFinding[], earlier: ProofTest[]): Promise<Fix> {
+export async function fix(
+  run: Run,
+  review: Review & { dossier: Dossier },
+  open: ReviewFinding[],
+  earlier: ProofTest[],
+): Promise<Fix> {
   const { input, subject, tree } = review;
   const tests = testsOf(open);
   const undone = async (change: Change, head: string): Promise<Fix> => {
@@ -57,7 +62,7 @@ export async function fix(run: Run, review: Review, open: ReviewFinding[], earli
 
   const all = [...earlier, ...tests];
   // What the user's own change has broken is not the fix's doing.
-  const base = input.tree ? subject.base : tree.base;
+  const base = input.tree ? (review.dossier.base ?? subject.base) : tree.base;
   const options = { also: all.map(({ command }) => command), protected: filesOf(all), base };
   const checks = await run.verify("checks", tree, subject.task ?? reply.summary, options);
   const changed = await changedPaths(await run.repository(), start, tree.head);

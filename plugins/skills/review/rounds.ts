@@ -115,7 +115,7 @@ async function holdRound(
 /** Completes the evidence on the commit that the review ends with. */
 async function conclude(run: Run, { input, subject, tree, dossier }: OpenReview): Promise<void> {
   if (input.fix && dossier.checks?.commit !== tree.head) {
-    const reports = await run.verify("checks", tree, "", { base: subject.base, repair: false });
+    const reports = await run.verify("checks", tree, "", { base: dossier.base ?? subject.base, repair: false });
     dossier.checks = { commit: tree.head, reports };
   }
   await takeStock(run, "stock", dossier, tree);

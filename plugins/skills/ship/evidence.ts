@@ -26,7 +26,7 @@ export function ciResultOf(commit: string, checks: Check[], rules: BranchRules):
 /** The repository's checks on the tree's head, after an agent or a rebase has changed it. */
 export async function verifyShipment(run: Run, shipment: Shipment, options: VerifyOptions = {}): Promise<void> {
   const { tree, dossier } = shipment;
-  const reports = await run.verify("verify", tree, goalOf(shipment), { base: shipment.rebasedOnto, ...options });
+  const reports = await run.verify("verify", tree, goalOf(shipment), { base: dossier.base, ...options });
   dossier.checks = { commit: tree.head, reports };
 }
 

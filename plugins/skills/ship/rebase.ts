@@ -57,7 +57,7 @@ export async function rebaseOnto(run: Run, shipment: Shipment, onto: string): Pr
   await run.step("notes", async () => (await run.memory()).carryRebase(before, head));
   await run.reset("rebased", tree, { head, checkpoint: head });
   run.report({ base: onto });
-  shipment.rebasedOnto = await run.step("new-base", async () => mergeBase(repository, await fetchBase(shipment), head));
+  dossier.base = await run.step("new-base", async () => mergeBase(repository, await fetchBase(shipment), head));
   await takeStock(run, "after-rebase", dossier, tree, resolutions);
   if (!bench) return;
   await run.discard(bench);

@@ -58,7 +58,6 @@ export interface Shipment extends Route {
   accepted: Doubt[];
   /** The evidence table as the pull request was last given it. */
   shown?: string;
-  rebasedOnto?: string;
   wantsWholeReview?: boolean;
 }
 
