@@ -23,7 +23,8 @@ export default async function measure(): Promise<Figure[]> {
     return [];
   }
   const figures: Figure[] = [];
-  for (const name of readdirSync(folder).sort()) {
+  const only = process.env.LARCH_BENCH_ONLY?.split(",");
+  for (const name of only ?? readdirSync(folder).sort()) {
     figures.push(...(await withOwnChecks(join(folder, name))), await withQuickCheck(join(folder, name)));
   }
   return figures;
