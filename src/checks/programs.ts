@@ -1,9 +1,12 @@
 import { joinGrants } from "../agent/attempt.ts";
-import type { CheckResult, Tree } from "../api/index.ts";
+import type { CheckResult, Run, Tree } from "../api/index.ts";
 import { messageOf } from "../base/errors.ts";
 import { commitWork } from "../git/commit.ts";
-import type { CommitResult } from "../git/types.ts";
-import type { PublicText } from "../safety/redact.ts";
+import { findHooks } from "../git/hook-files.ts";
+import { runHooks } from "../git/hooks.ts";
+import { findIdentity } from "../git/signing.ts";
+import type { CommitRequest, CommitResult } from "../git/types.ts";
+import { type PublicText, redact } from "../safety/redact.ts";
 import type { Access, ConfinedResult, ConfinedSpec } from "../sandbox/types.ts";
 import type { Session } from "../session/session.ts";
 import type { Trees } from "../trees/trees.ts";
@@ -21,10 +24,13 @@ export interface Programs extends Setups {
   exec(key: string, tree: Tree, spec: ConfinedSpec, access: Access): Promise<ConfinedResult>;
   check(key: string, tree: Tree, command: string): Promise<CheckResult>;
   commit(key: string, tree: Tree, message: PublicText, globs: string[]): Promise<CommitResult>;
+  tryHooks: (key: string, tree: Tree) => ReturnType<Run["tryHooks"]>;
   base: BaseChecks;
   /** Ends the session's work on its trees. Those of a finished run lose their dependencies. */
   close(isFinished: boolean): Promise<void>;
 }
+
+const TRIAL_MESSAGE = "chore: try the commit hooks\n";
 
 export function openPrograms(session: Session, trees: Trees): Programs {
   const { host } = session;
@@ -38,6 +44,24 @@ export function openPrograms(session: Session, trees: Trees): Programs {
   const setups = openSetups(parts, cache);
   const base = openBaseChecks({ ...parts, cache, setups, check });
 
+  const commitRequest = async (key: string, tree: Tree, message: PublicText, globs: string[], scratch: string): Promise<CommitRequest> => {
+    await setups.prepare(key, tree);
+    const [config, folder] = [await host.config(), trees.folderOf(tree)];
+    return {
+        state: { head: tree.head, checkpoint: tree.checkpoint },
+        message,
+        branch: tree.branch,
+        protected: [...config.repository.protected, ...globs],
+        allowed: config.repository.allow_files,
+        private: tree.branch === undefined,
+        signOff: config.commit.sign_off,
+        skipHooks: config.commit.skip_hooks,
+        installed: readInstall(folder)?.view?.tree,
+        scratch,
+        spawn: (spec, grants) => spawn(key, tree, spec, "write", joinGrants([grants, { write: [scratch] }])),
+    };
+  };
+
   return {
     ...setups,
     base,
@@ -48,24 +72,23 @@ export function openPrograms(session: Session, trees: Trees): Programs {
       return spawn(key, tree, spec, access);
     },
     async commit(key, tree, message, globs) {
-      await setups.prepare(key, tree);
-      const [repository, config, folder] = [await host.repository(), await host.config(), trees.folderOf(tree)];
       await using scratch = await trees.scratch();
-      const result = await commitWork(repository, await folder.workspace(), {
-        state: { head: tree.head, checkpoint: tree.checkpoint },
-        message,
-        branch: tree.branch,
-        protected: [...config.repository.protected, ...globs],
-        allowed: config.repository.allow_files,
-        private: tree.branch === undefined,
-        signOff: config.commit.sign_off,
-        skipHooks: config.commit.skip_hooks,
-        installed: readInstall(folder)?.view?.tree,
-        scratch: scratch.path,
-        spawn: (spec, grants) => spawn(key, tree, spec, "write", joinGrants([grants, { write: [scratch.path] }])),
-      });
+      const request = await commitRequest(key, tree, message, globs, scratch.path);
+      const folder = trees.folderOf(tree);
+      const result = await commitWork(await host.repository(), await folder.workspace(), request);
       if (result.status === "committed") await folder.moveTo({ head: result.commit, checkpoint: result.commit });
       return result;
+    },
+    async tryHooks(key, tree) {
+      await using scratch = await trees.scratch();
+      const request = await commitRequest(key, tree, redact(TRIAL_MESSAGE), [], scratch.path);
+      const [repository, workspace] = await Promise.all([host.repository(), trees.folderOf(tree).workspace()]);
+      const hooks = await findHooks(repository, workspace, request);
+      if (!hooks) return undefined;
+      const [identity, before] = [await findIdentity(repository), session.refusals.length];
+      const outcome = await runHooks(repository, workspace, { ...request, branch: "larch/trial", hooks, identity });
+      const grants = new Set(session.refusals.slice(before).flatMap(({ remedy }) => remedy ?? []));
+      return { failure: "failure" in outcome ? outcome.failure : undefined, grants: [...grants] };
     },
     async close(isFinished) {
       // The run's result depends on none of this.

@@ -32,13 +32,15 @@ export async function findCommands(host: InnerHost, commit: string): Promise<Rep
   const paths = [...files.keys()];
   const projects = await findProjects(paths, read);
   const isInstalled = (program: string): boolean => Bun.which(program, { PATH: host.env.PATH }) !== null;
+  const detected = setupOf(projects, isInstalled);
+  const setup = (own.setup ?? detected)?.trim() || undefined;
   const building = projects.filter(({ builds }) => builds !== undefined);
   const builds = building.flatMap(({ path, builds = [] }) => builds.map((name) => joinPath(path, name)));
   return {
-    setup: (own.setup ?? setupOf(projects, isInstalled))?.trim() || undefined,
+    setup,
     checks: own.checks ?? allChecks(projects),
     checksFor: (changed) => own.checks ?? affectedChecks(projects, changed),
-    checkEnv: own.setup === undefined ? Object.assign({}, ...projects.map(({ checkEnv }) => checkEnv)) : {},
+    checkEnv: setup === detected ? Object.assign({}, ...projects.map(({ checkEnv }) => checkEnv)) : {},
     builds:
       building.length > 0
         ? builds.filter((folder) => !paths.some((path) => `${path}/`.startsWith(`${folder}/`)))

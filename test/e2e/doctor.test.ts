@@ -37,3 +37,27 @@ cd "$2"; shift 9; exec "$@"`;
     detail: expect.stringContaining("wrote outside its folder, read a hidden file"),
   });
 });
+
+test("doctor --checks runs setup, the checks and the hooks with no agent, and names each missing grant", async () => {
+  const server = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response() });
+  const ask = `curl -sS http://127.0.0.1:${server.port}`;
+  using world = createWorld({ "larch.toml": `setup = "touch installed"\nchecks = ["${ask}", "test -e installed"]\n` });
+  world.onDispose(() => server.stop(true));
+  world.write({ ".git/hooks/pre-commit": `#!/bin/sh\ntest -e installed && ${ask}\n` });
+  const calls = scriptAgents(world);
+
+  const grants = [`[sandbox] ports = [${server.port}]`];
+  const refused = await world.json(["doctor", "--checks"]);
+  expect(refused).toMatchObject({ exit: 3, hint: expect.stringContaining(grants[0]) });
+  expect(refused.trials).toMatchObject([
+    { kind: "setup", passed: true, ms: expect.any(Number), grants: [] },
+    { kind: "check", command: ask, passed: false, grants },
+    { kind: "check", passed: true, grants: [] },
+    { kind: "hooks", passed: false, grants },
+  ]);
+
+  world.configure(`[sandbox]\nports = [${server.port}]`);
+  const { exit, stdout } = await world.larch(["doctor", "--checks"]);
+  expect(stdout).toMatch(/ok +check +test -e installed \(\d+\.\d s\)\nok +hooks/);
+  expect([exit, calls, world.git("branch")]).toEqual([0, [], "* main"]);
+});
