@@ -190,10 +190,15 @@ export interface Run extends Host {
   worktree(branch: string, options?: { from?: string; existing?: boolean }): Promise<Tree>;
   /** A tree on no branch: of a commit or, without one, of the user's checkout with its uncommitted changes. */
   snapshot(name: string, commit?: string): Promise<Tree>;
-  /** Runs the repository's `setup` in the tree, once on each machine. Stalls where it fails. */
+  /** Runs the repository's `setup` in the tree, unless the warm cache has its result. Stalls where it fails. */
   setUp(tree: Tree): Promise<void>;
   /** Runs the repository's checks, or these commands. What they leave in the tree is dropped. */
   checks(name: string, tree: Tree, commands?: string[]): Promise<CheckResult[]>;
+  /**
+   * Runs the commit hooks on a change of nothing, and keeps nothing. Gives their failure and the grants that they
+   * lacked, or undefined where there are no hooks. Call it inside a step.
+   */
+  tryHooks(tree: Tree): Promise<{ failure?: string; grants: string[] } | undefined>;
   /** Runs one program in the sandbox, under the rules for checks, and drops what it leaves. Call it inside a step. */
   exec(tree: Tree, spec: ConfinedSpec, access?: Access): Promise<ConfinedResult>;
   /** Commits the tree's work, after the commit rules and the repository's hooks, and moves its branch. */

@@ -126,6 +126,7 @@ export function createRun(context: Context, skill: Skill, prefix = ""): Run {
         for (const command of all) results.push(await programs.check(keyOf(name), tree, command));
         return results;
       }),
+    tryHooks: (tree) => programs.tryHooks(keyOf("hooks"), tree),
     exec: (tree, spec, access = "write") => programs.exec(keyOf("exec"), tree, spec, access),
     commit: (name, tree, message) => commit(name, tree, message),
     async change(name, request) {
