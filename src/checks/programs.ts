@@ -44,21 +44,27 @@ export function openPrograms(session: Session, trees: Trees): Programs {
   const setups = openSetups(parts, cache);
   const base = openBaseChecks({ ...parts, cache, setups, check });
 
-  const commitRequest = async (key: string, tree: Tree, message: PublicText, globs: string[], scratch: string): Promise<CommitRequest> => {
+  const commitRequest = async (
+    key: string,
+    tree: Tree,
+    message: PublicText,
+    globs: string[],
+    scratch: string,
+  ): Promise<CommitRequest> => {
     await setups.prepare(key, tree);
     const [config, folder] = [await host.config(), trees.folderOf(tree)];
     return {
-        state: { head: tree.head, checkpoint: tree.checkpoint },
-        message,
-        branch: tree.branch,
-        protected: [...config.repository.protected, ...globs],
-        allowed: config.repository.allow_files,
-        private: tree.branch === undefined,
-        signOff: config.commit.sign_off,
-        skipHooks: config.commit.skip_hooks,
-        installed: readInstall(folder)?.view?.tree,
-        scratch,
-        spawn: (spec, grants) => spawn(key, tree, spec, "write", joinGrants([grants, { write: [scratch] }])),
+      state: { head: tree.head, checkpoint: tree.checkpoint },
+      message,
+      branch: tree.branch,
+      protected: [...config.repository.protected, ...globs],
+      allowed: config.repository.allow_files,
+      private: tree.branch === undefined,
+      signOff: config.commit.sign_off,
+      skipHooks: config.commit.skip_hooks,
+      installed: readInstall(folder)?.view?.tree,
+      scratch,
+      spawn: (spec, grants) => spawn(key, tree, spec, "write", joinGrants([grants, { write: [scratch] }])),
     };
   };
 

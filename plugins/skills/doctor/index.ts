@@ -10,7 +10,10 @@ export default defineCommand({
   description:
     "Check git, the configuration, the run store, the sandbox and each vendor, and say how to mend what is wrong",
   args: {
-    checks: { type: "boolean", description: "Also run setup, the checks and the commit hooks in the sandbox, with no agent" },
+    checks: {
+      type: "boolean",
+      description: "Also run setup, the checks and the commit hooks in the sandbox, with no agent",
+    },
     live: { type: "boolean", description: "Also make one small real call to each vendor, which costs money" },
     "repair-store": { type: "boolean", description: "Set a damaged run store aside, and keep what can be read" },
   },

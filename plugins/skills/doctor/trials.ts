@@ -26,7 +26,8 @@ export async function checkTrials(host: Host): Promise<{ checks: Check[]; trials
 function describe({ kind, command, passed, ms, warm, output = "", grants }: Trial): Check {
   const detail = `${command} (${(ms / 1000).toFixed(1)} s${warm ? ", from the warm cache" : ""})`;
   const needs = grants.length > 0 ? `add to config.toml: ${grants.join("; ")}` : undefined;
-  if (passed) return { name: kind, status: "ok", detail, hint: needs && `It passed, though refused. To allow that, ${needs}` };
+  if (passed)
+    return { name: kind, status: "ok", detail, hint: needs && `It passed, though refused. To allow that, ${needs}` };
   const lines = output.split("\n").filter((line) => line.trim() && !line.startsWith("The sandbox refused"));
   const said = excerpt(lines.slice(-LAST_LINES).join(" | "), 300);
   const hint = needs ? `To allow what it was refused, ${needs}` : `It ends with: ${said || "(no output)"}`;

@@ -59,7 +59,9 @@ async function tryHooks(run: Run, tree: Tree): Promise<Trial[]> {
   const result = await run.tryHooks(tree);
   if (!result) return [];
   const { failure: output, grants } = result;
-  return [{ kind: "hooks", command: "git commit", passed: output === undefined, ms: Date.now() - began, output, grants }];
+  return [
+    { kind: "hooks", command: "git commit", passed: output === undefined, ms: Date.now() - began, output, grants },
+  ];
 }
 
 /** The programs that have ended so far, each with what it was refused. */
