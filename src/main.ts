@@ -58,7 +58,7 @@ const catalog: Catalog = {
     },
     internal: {
       "run-log": ["", () => import("../plugins/skills/run-log")],
-      "try-checks": ["", () => import("../plugins/skills/try-checks")],
+      "try-checks": ["", () => import("../plugins/skills/doctor/try-checks.ts")],
       "return-login": ["", () => import("./cli/return-login.ts")],
       "demo-agent": ["", () => import("../plugins/skills/demo/agent.ts")],
       "local-tool": ["", () => import("../plugins/vendors/local/tool-command.ts")],

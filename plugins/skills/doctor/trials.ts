@@ -1,6 +1,6 @@
 import { excerpt, type Host } from "larch/plugin";
-import type { Trial } from "../try-checks/index.ts";
 import type { Check } from "./checks.ts";
+import type { Trial } from "./try-checks.ts";
 
 const LAST_LINES = 3;
 
