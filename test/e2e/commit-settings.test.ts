@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { scriptAgents } from "../support/agents.ts";
+import { createGitHubWorld } from "../support/github-world.ts";
 import { createWorld } from "../support/world.ts";
 
 test("a broken hook stalls with its own words and costs no call, and the user can skip it, sign off and name the branch", async () => {
@@ -19,4 +20,11 @@ test("a broken hook stalls with its own words and costs no call, and the user ca
   expect(world.git("log", "-1", "--format=%(trailers)", "me/add-a")).toBe(
     "Signed-off-by: Test User <test@example.com>",
   );
+});
+
+test("an issue's branch follows the pattern too", async () => {
+  using world = createGitHubWorld(({ role }) => (role === "coder" ? { write: { "a.txt": "1\n" } } : undefined));
+  world.configure('[commit]\nbranch = "feature/{slug}-{issue}"');
+  const result = await world.json(["implement", "1", "--local", "--panel", "quick"]);
+  expect(result.branch).toBe("feature/raise-the-value-1");
 });

@@ -1,4 +1,13 @@
-import { closedIssue, findRoute, NEEDS_PERSON, publishDiagram, type Route, slugify, stalledBy } from "larch/internal";
+import {
+  branchName,
+  closedIssue,
+  findRoute,
+  NEEDS_PERSON,
+  publishDiagram,
+  type Route,
+  slugify,
+  stalledBy,
+} from "larch/internal";
 import {
   excerpt,
   type Forge,
@@ -34,7 +43,7 @@ export async function implementIssue(run: Run, given: Task, wanted: IssueTask): 
   const { isResumed, ...taken } = await take(run, route.target, wanted, isTracked);
   const job = { ...route, ...taken };
   const { target, issue, tracker } = job;
-  const task = { ...given, ...taskOf(issue), drawFlow: isTracked };
+  const task = { ...given, ...taskOf(issue, given.branchPattern), drawFlow: isTracked };
   run.report({ issue: issue.number, issue_title: issue.title });
   run.info(`Issue #${issue.number}: ${excerpt(issue.title, 100)}`);
 
@@ -104,9 +113,12 @@ async function take(
   }
 }
 
-function taskOf({ number, title, text, discussion, plan }: Admitted): Pick<Task, "title" | "text" | "plan" | "branch"> {
+function taskOf(
+  { number, title, text, discussion, plan }: Admitted,
+  pattern?: string,
+): Pick<Task, "title" | "text" | "plan" | "branch"> {
   const parts = [`# ${title}`, text, discussion && `# Comments\n\n${discussion}`, plan && `# The plan\n\n${plan}`];
-  const branch = `larch/${number}-${slugify(redact(title), 40) || "issue"}`;
+  const branch = branchName(pattern, slugify(redact(title), 40) || "issue", number);
   return { title, text: parts.filter(Boolean).join("\n\n"), plan: plan ?? "", branch };
 }
 
