@@ -6,6 +6,9 @@ import { packPluginTypes } from "./plugin-types.ts";
 export const root = join(import.meta.dir, "..");
 export const MAIN = join(root, "src", "main.ts");
 
+/** As in tsconfig.json, which Bun does not read where larch is a package in node_modules. */
+const JSX = { runtime: "automatic", importSource: "preact", development: false } as const;
+
 export interface BuildOptions {
   /** Another platform, and the Bun program for it. */
   platform?: { target: Bun.Build.CompileTarget; executablePath: string };
@@ -22,7 +25,9 @@ export async function compile(entry: string, outfile: string, options: BuildOpti
     splitting: true,
     bytecode: true,
     minify: true,
+    jsx: JSX,
     define: {
+      "process.env.LARCH_BUILD_DASHBOARD": JSON.stringify(entry === MAIN ? await bundleDashboard() : ""),
       "process.env.LARCH_BUILD_PLUGIN_TYPES": JSON.stringify(entry === MAIN ? packPluginTypes() : ""),
       "process.env.LARCH_BUILD_RELEASE_URL": JSON.stringify(options.releaseUrl ?? ""),
       "process.env.LARCH_BUILD_LAUNCHER": JSON.stringify(options.launcher ?? ""),
@@ -31,6 +36,12 @@ export async function compile(entry: string, outfile: string, options: BuildOpti
     // Without package.json files, a plugin could not import a package from its own node_modules.
     compile: { outfile, ...options.platform, autoloadDotenv: false, autoloadBunfig: false, autoloadPackageJson: true },
   });
+}
+
+async function bundleDashboard(): Promise<string> {
+  const entrypoints = [join(root, "plugins", "skills", "dashboard", "views", "app.tsx")];
+  const { outputs } = await Bun.build({ entrypoints, target: "browser", minify: true, jsx: JSX });
+  return (await outputs[0]?.text()) ?? "";
 }
 
 function isStale(binary: string): boolean {

@@ -87,7 +87,7 @@ function asCrash(error: unknown): VendorResult {
 function givenUp(signal: AbortSignal): Promise<VendorResult> {
   const failure = { kind: "timeout", message: "It did not stop when it was told to." } as const;
   return new Promise((resolve) => {
-    signal.addEventListener("abort", () => setTimeout(resolve, GRACE_MS, { failure }).unref());
+    signal.addEventListener("abort", () => setTimeout(() => resolve({ failure }), GRACE_MS).unref());
   });
 }
 

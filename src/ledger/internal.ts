@@ -1,3 +1,4 @@
+export * from "./calibration.ts";
 export * from "./from-run.ts";
 export * from "./ledger.ts";
 export * from "./page.ts";

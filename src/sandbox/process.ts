@@ -57,6 +57,25 @@ export function runOnTerminal({ argv, cwd, env }: Pick<ProcessSpec, "argv" | "cw
   return Bun.spawn(argv, { cwd, env, stdio: ["inherit", 2, "inherit"] }).exited;
 }
 
+/** For a program that is to outlive larch. What it prints goes to the file `stdout`, if one is named. */
+export function startDetached(
+  { argv, cwd, env }: Pick<ProcessSpec, "argv" | "cwd" | "env">,
+  stdout?: string,
+): { exited: Promise<number> } {
+  try {
+    const child = Bun.spawn(argv, {
+      cwd,
+      env,
+      detached: true,
+      stdio: ["ignore", stdout ? Bun.file(stdout) : "ignore", "ignore"],
+    });
+    child.unref();
+    return child;
+  } catch (error) {
+    throw cannotStart(argv[0], messageOf(error));
+  }
+}
+
 /** Behind a shell, a missing program would show only as status 127. */
 export function requireProgram([program = ""]: string[], cwd: string, env: Env): void {
   const found = Bun.which(program.includes("/") ? resolve(cwd, program) : program, { PATH: env.PATH, cwd });

@@ -76,6 +76,15 @@ export async function openSqliteStore(state: string): Promise<RunStore> {
     });
   };
 
+  let known = { writes: "", at: 0 };
+  /** The newest time in any record. A dashboard asks twice a second, so they are read only after a write. */
+  const lastChange = (): number => {
+    const writes = JSON.stringify(rows("SELECT data_version, total_changes() FROM pragma_data_version"));
+    if (writes === known.writes) return known.at;
+    known = { writes, at: rows<{ at: number }>("SELECT max(record ->> 'updatedAt') AS at FROM runs")[0]?.at ?? 0 };
+    return known.at;
+  };
+
   const epochAfter = (sql: string, ...values: string[]): number | undefined =>
     rows<{ epoch: number }>(`${sql} RETURNING epoch`, ...values)[0]?.epoch;
 
@@ -87,10 +96,12 @@ export async function openSqliteStore(state: string): Promise<RunStore> {
       const record = stored(id);
       return record && asItStands(record);
     },
-    async list({ repository, prefix = "", limit = -1 } = {}) {
+    async list({ repository, prefix = "", limit = -1, changedSince } = {}) {
+      if (changedSince !== undefined && changedSince > lastChange()) return [];
       const sql = `SELECT record FROM runs WHERE ${repository ? "record ->> 'repository' = ?1" : "?1 IS NULL"}
-        AND instr(id, ?2) = 1 ORDER BY record ->> 'createdAt' DESC, rowid DESC LIMIT ?3`;
-      const found = rows<{ record: string }>(sql, repository ?? null, prefix, limit);
+        AND instr(id, ?2) = 1 AND (?4 IS NULL OR record ->> 'updatedAt' >= ?4)
+        ORDER BY record ->> 'createdAt' DESC, rowid DESC LIMIT ?3`;
+      const found = rows<{ record: string }>(sql, repository ?? null, prefix, limit, changedSince ?? null);
       return found.map(({ record }) => asItStands(JSON.parse(record)));
     },
     async steps(id) {

@@ -113,8 +113,17 @@ export interface RunStore {
   /** Takes over from a dead holder, and refuses while a live one has the run. */
   claim(id: string): Promise<Lease>;
   get(id: string): Promise<RunRecord | undefined>;
-  /** Newest first. `local` leaves out a fleet's runs, and so never waits for its database. */
-  list(filter?: { repository?: string; prefix?: string; limit?: number; local?: boolean }): Promise<RunRecord[]>;
+  /**
+   * Newest first. `local` leaves out a fleet's runs, and so never waits for its database. With `changedSince`, runs
+   * whose records are older than that may be left out.
+   */
+  list(filter?: {
+    repository?: string;
+    prefix?: string;
+    limit?: number;
+    local?: boolean;
+    changedSince?: number;
+  }): Promise<RunRecord[]>;
   steps(id: string): Promise<Map<string, StepRecord>>;
   events(id: string, filter?: { after?: number; types?: RunEvent["type"][] }): Promise<StoredEvent[]>;
   requestPause(id: string): Promise<void>;

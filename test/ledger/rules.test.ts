@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { measureReviewers, measureVoters } from "../../plugins/skills/calibration/measure.ts";
 import { quote, withLine } from "../../plugins/skills/cleanup/schedule.ts";
-import { layOut } from "../../plugins/skills/report/timeline.ts";
+import { layOut } from "../../plugins/skills/dashboard/timeline.ts";
 import { renderCsv } from "../../plugins/skills/report-tokens/render.ts";
+import { measureReviewers, measureVoters } from "../../src/ledger/calibration.ts";
 import { html, spendingBy } from "../../src/ledger/internal.ts";
 
 const SEEDED = { seed: 8, numRuns: 100 };

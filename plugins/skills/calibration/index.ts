@@ -1,6 +1,14 @@
-import { LEDGER_ARGS, readLedger, renderCost } from "larch/internal";
+import {
+  LEDGER_ARGS,
+  MIN_AGREEMENT,
+  measureReviewers,
+  measureVoters,
+  type ReviewerRow,
+  readLedger,
+  renderCost,
+  type VoterRow,
+} from "larch/internal";
 import { defineCommand, plural, renderTable } from "larch/plugin";
-import { MIN_AGREEMENT, measureReviewers, measureVoters, type ReviewerRow, type VoterRow } from "./measure.ts";
 
 export default defineCommand({
   name: "calibration",

@@ -28,7 +28,7 @@ export default defineSkill<typeof args, Input>({
   async run(run, input) {
     try {
       const subject = await findSubject(run, input);
-      run.report({ issue: subject.issue?.number ?? null });
+      run.report({ issue: subject.issue?.number ?? null, issue_title: subject.issue && subject.anchor.split("\n")[0] });
       return await whileMarked(run, subject, () => withJob(run, subject, (job) => design(run, job, input)));
     } catch (error) {
       if (error instanceof Cancelled) return { outcome: "cancelled", message: error.message, plan: error.plan ?? null };

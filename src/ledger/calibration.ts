@@ -1,5 +1,7 @@
-import { type LedgerCall, type LedgerPanel, type LedgerRun, pointsFor, sumUsage } from "larch/internal";
-import type { Verdict } from "larch/plugin";
+import { sumUsage } from "../agent/usage.ts";
+import { pointsFor } from "../panel/rules/tally.ts";
+import type { Verdict } from "../panel/rules/types.ts";
+import type { LedgerCall, LedgerPanel, LedgerRun } from "./types.ts";
 
 export const MIN_AGREEMENT = 0.5;
 const MIN_VOTES = 20;
