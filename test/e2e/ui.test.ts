@@ -144,7 +144,7 @@ test("a run that is given more budget outlives the dashboard, and one can be pau
   const { run } = await world.json(["implement", "Raise it", "--budget", "0.01"]);
   const first = await startDashboard(world);
   const [{ need }] = (await first.get("inbox")).runs;
-  expect(need).toMatchObject({ isOverBudget: true, budget: 0.01 });
+  expect(need).toMatchObject({ suggested: "0.02", budget: 0.01 });
   expect(await first.post(run, { action: "resume", asked: need.asked, budget: 5 })).toMatchObject({ status: 200 });
   first.child.kill("SIGKILL");
   await first.child.exited;

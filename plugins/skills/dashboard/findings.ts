@@ -19,7 +19,7 @@ export function findingsOf(rounds: PanelRound[], diff: Diff, dismissals: Dismiss
       authors: authors.map(({ reviewer, vendor }) => `${reviewer} (${vendor})`).join(", "),
       also: (finding.also ?? []).map((other) => `${other.file}:${other.line}: ${other.title}`),
       votes: votes.map(({ voter, vendor, vote, severity, reason }) => ({ voter, vendor, vote, severity, reason })),
-      mayDismiss: verdict === "accepted" && state !== "dismissed" && lastOf.get(id) === finding,
+      mayDismiss: verdict === "accepted" && state !== "dismissed" && state !== "fixed" && lastOf.get(id) === finding,
       row: rowOf(finding),
     };
   });

@@ -70,7 +70,8 @@ export function needOf(record: RunRecord): Need | undefined {
   return {
     asked: askedOf(record),
     message: ending?.message ?? "Its process ended before the run did. No finished call is repeated.",
-    hint: gate || record.state === "paused" ? undefined : (ending?.hint ?? undefined),
+    // The page has buttons in place of the command.
+    hint: gate ? undefined : ending?.hint?.replace(/ ?Go on with: .*/, "") || undefined,
     detail: gate?.detail || ending?.stall?.tail || undefined,
     choices: (gate?.choices ?? []).map((name) => ({
       name,
@@ -79,7 +80,7 @@ export function needOf(record: RunRecord): Need | undefined {
       needsTerminal: gate?.name === "plan" && name === "edit",
     })),
     budget: record.options.budget,
-    isOverBudget: ending?.stall?.class === "budget",
+    suggested: /--budget ([\d.]+)/.exec(ending?.stall?.resume ?? "")?.[1],
   };
 }
 

@@ -40,7 +40,8 @@ export interface Need {
   /** Empty where there is no gate, and resuming is the only answer. */
   choices: Choice[];
   budget?: number;
-  isOverBudget: boolean;
+  /** Where the budget is used up: the one that larch suggests. */
+  suggested?: string;
 }
 
 export interface Inbox {

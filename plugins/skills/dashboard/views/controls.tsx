@@ -8,10 +8,10 @@ const RESUME: Choice = { name: "resume", needsNote: false, needsTerminal: false 
 
 /** What a parked run asks, and all the ways to answer. */
 export function Answer({ run, need }: { run: string; need: Need }): JSX.Element {
-  const { asked, message, detail, hint, choices, budget, isOverBudget } = need;
+  const { asked, message, detail, hint, choices, budget, suggested = "" } = need;
   const { send, isBusy, ...told } = useAction(run);
   const [note, setNote] = useState("");
-  const [raised, setRaised] = useState("");
+  const [raised, setRaised] = useState(suggested);
   const [lacking, setLacking] = useState<Reply>();
   const answer = (form: HTMLFormElement | null, { name, needsNote }: Choice): void => {
     if (!form?.reportValidity()) return;
@@ -33,7 +33,7 @@ export function Answer({ run, need }: { run: string; need: Need }): JSX.Element 
           Your note for the next agent
           <textarea rows={2} value={note} onInput={({ currentTarget }) => setNote(currentTarget.value)} />
         </label>
-        {(budget !== undefined || isOverBudget) && (
+        {(budget !== undefined || suggested) && (
           <label>
             New budget, in dollars
             <input
