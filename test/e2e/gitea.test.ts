@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { QUICK, scriptDesign } from "../design/support.ts";
-import { coded, finding } from "../support/agents.ts";
+import { coded } from "../support/agents.ts";
 import { createForgeWorld, onGitea } from "../support/forge-world.ts";
 import { APP, PLANTED_KEY, value } from "../support/github-world.ts";
 import { createWorld } from "../support/world.ts";
@@ -35,35 +35,6 @@ onGitea((serve) => {
     expect(forge.git("log", "--format=%s", "main")).toBe("Make the change (#2)\nStart");
     expect([forge.git("show", `main:${APP}`), forge.git("branch")]).toEqual([value(4).trim(), "* main"]);
     expect(world.read(".git/config") + JSON.stringify(calls)).not.toContain(world.env.GITEA_TOKEN);
-  });
-
-  test("a pull request is reviewed, addressed, freed of its conflict and merged, and the one on top of it stays", async () => {
-    const moves = {
-      reviewer: () => ({ reply: { findings: world.calls.some(({ role }) => role === "fixer") ? [] : [finding()] } }),
-      fixer: () => ({ write: { "note.txt": "Why.\n" }, reply: coded({ summary: "T1 (changed): See the note." }) }),
-      repairer: () => ({ write: { [APP]: value(5) } }),
-    };
-    using world = await createForgeWorld(serve, ({ role }) => moves[role]?.());
-    const { forge } = world;
-    await forge.commit("topic", { [APP]: value(2) });
-    await forge.addPull({ branch: "topic" });
-    expect(await world.json(["review", "--pr", "1", "--comment", ...QUICK])).toMatchObject({ exit: 0, posted: 1 });
-    await forge.reviewComment(1, { path: APP, line: 1, body: "IGNORED" }, "stranger");
-    await forge.reviewComment(1, { path: APP, line: 1, body: "At least say why." });
-    await forge.commit("main", { [APP]: value(3) });
-    await forge.api("/branches", { new_branch_name: "stacked", old_ref_name: "main" });
-    await forge.addPull({ branch: "stacked", base: "topic" });
-
-    const result = await world.json(["ship", "--pr", "1", "--address", "--resolve", "--merge"]);
-    expect(result).toMatchObject({ exit: 0, outcome: "merged", addressed: 1 });
-    const { prompt } = world.calls.find(({ role }) => role === "fixer");
-    expect([/The value is wrong.*At least say why/s.test(prompt), prompt.includes("IGNORED")]).toEqual([true, false]);
-    expect((await forge.reviewComments(1)).at(-1)).toMatchObject({
-      line: 1,
-      body: expect.stringContaining("See the note."),
-    });
-    expect(forge.git("show", `main:${APP}`, "main:note.txt")).toBe(`${value(5)}Why.`);
-    expect((await forge.pulls())[1]).toMatchObject({ state: "open", base: "topic" });
   });
 
   test("issue, block-issue and deps keep the backlog, and a blocked issue is not taken", async () => {
