@@ -24,5 +24,11 @@ const commands = {
   doctor: ["", () => import("../../plugins/skills/doctor")],
   trust: ["", () => import("../../plugins/skills/trust")],
 };
-const vendors = { newer: async () => ({ default: newer }), command: () => import("../../plugins/vendors/command") };
+const vendors = {
+  newer: async () => ({ default: newer }),
+  claude: () => import("../../plugins/vendors/claude"),
+  codex: () => import("../../plugins/vendors/codex"),
+  cursor: () => import("../../plugins/vendors/cursor"),
+  command: () => import("../../plugins/vendors/command"),
+};
 await runCli({ commands: { all: commands }, vendors }, "9.0.0", process.argv.slice(2));

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { type Accounts, decline, declineUnreadable, type Unready } from "larch/internal";
-import { cliVendor, defineVendor, type Env, type ProbeContext, realPath } from "larch/plugin";
+import { type Accounts, decline, declineUnreadable, realPath, type Unready } from "larch/internal";
+import { cliVendor, defineVendor, type Env, type ProbeContext } from "larch/plugin";
 import * as v from "valibot";
 import { startDialogue } from "../dialogue.ts";
 import { readJsonSettings, refuseSettings, Variables, withEnvFile, writeJson } from "./settings.ts";
