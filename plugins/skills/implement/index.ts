@@ -41,7 +41,7 @@ export default defineSkill({
       description: "Start on an issue without [DESIGNED], a plan or the plan's audit",
     },
     emergency: { type: "boolean", description: "The same as --force" },
-    local: { type: "boolean", description: "For an issue: stop at the branch, and write nothing on GitHub" },
+    local: { type: "boolean", description: "For an issue: stop at the branch, and write nothing on the forge" },
     ship: { type: "boolean", description: "For a task in words: push the branch and open a pull request" },
     ...SHIP_FLAGS,
     tend: {
