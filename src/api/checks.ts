@@ -4,6 +4,8 @@ export interface CheckResult {
   /** The redacted end of its output, with what the sandbox refused. */
   output: string;
   ms?: number;
+  /** Of a failure, unless a signal ended it. */
+  exit_status?: number;
   /** Of a failure: where it ran out of time, could not start, or was refused something by the sandbox. */
   ended?: "timeout" | "not_started" | "refused";
   /** Empty where the runner named none. */

@@ -40,6 +40,7 @@ export async function readCheck(result: ConfinedResult, { command, folder, logs,
   const names = reported.length >= printed.length ? reported : printed;
   return {
     ms,
+    exit_status: result.status ?? undefined,
     ended: endingOf(result),
     failed_tests: names.length > MAX_NAMES ? [] : names.map((name) => excerpt(name, 300)),
     failure_count: failureCount(text),

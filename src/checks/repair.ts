@@ -16,7 +16,8 @@ export async function repair(run: Run, job: Verification, troubles: Judged[]): P
   return run.change("repair", { role: "repairer", tree, prompt, protected: job.protected });
 }
 
-async function describe({ command, output, log, standing, new_failures = [], before }: Judged): Promise<string> {
+async function describe(check: Judged): Promise<string> {
+  const { command, output, exit_status, log, standing, new_failures = [], before } = check;
   // After a move to another machine, only the end of the output is left.
   const whole = log && (await Bun.file(log).exists()) ? await Bun.file(log).text() : undefined;
   const isCut = whole !== undefined && whole.trim().length > output.length;
@@ -25,7 +26,8 @@ async function describe({ command, output, log, standing, new_failures = [], bef
   const names = untrusted("tests", new_failures.slice(0, MAX_NAMED).join("\n"));
   return [
     untrusted("failing check", `$ ${command}\n${shown}`),
-    whole !== undefined && `Its whole output is in ${log}.`,
+    exit_status !== undefined && `It exited with status ${exit_status}.`,
+    output === "" ? "It printed nothing." : whole !== undefined && `Its whole output is in ${log}.`,
     new_failures.length > 0 && `These tests fail only with the change:\n${names}`,
     standing === "broken" && before?.passed === false && "The check had other failures before. Leave those alone.",
     standing === "unclear" &&

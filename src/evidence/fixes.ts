@@ -16,7 +16,7 @@ export interface FixAttempt extends Pick<Change, "reply" | "fixes"> {
 export function settle(finding: ReviewFinding, attempt: FixAttempt): ReviewFinding {
   const { note: _, unconfirmed: __, ...plain } = finding;
   const { isFixed, words, files } = answerOn(finding.id, attempt);
-  const answered = { ...plain, answer: words };
+  const answered = { ...plain, answer: isFixed ? words : `Not fixed. ${words}` };
   const open = (note: string): ReviewFinding => ({ ...answered, state: "open", note });
   if (attempt.proven?.includes(finding.id)) return { ...answered, state: "fixed" };
   if (attempt.changed.length === 0) return open(`The fixer changed nothing: ${words}`);

@@ -1,7 +1,11 @@
+import { changedPaths } from "../git/ancestry.ts";
 import type { ChangedFile, Repository } from "../git/types.ts";
-import type { Finding, PanelResult } from "../panel/rules/types.ts";
+import type { ContextSection, Finding, PanelResult } from "../panel/rules/types.ts";
+import { describeLoss, listSome } from "./policy.ts";
 import { isSource } from "./test-files.ts";
 import type { Dossier, FindingOutline, ReviewPass, Work } from "./types.ts";
+
+const MAX_LISTED = 50;
 
 /** Enters a round of the panel, which has seen all that agents of this run had done by then. */
 export function noteReview(
@@ -30,6 +34,19 @@ export function noteReview(
 
 export function unseenWork({ work }: Dossier): Work[] {
   return work.filter(({ review }) => review !== "seen");
+}
+
+/** For the review before a merge: why each piece of that work was done, and what the tests have lost. */
+export async function describeUnseen(repository: Repository, dossier: Dossier): Promise<ContextSection[]> {
+  const lines: string[] = [];
+  for (const { from, to, purpose = "a change" } of unseenWork(dossier))
+    lines.push(`- ${purpose}: ${listSome(await changedPaths(repository, from, to))}`);
+  const lost = dossier.weakenings.filter(({ needed }) => !needed).map((one) => `- An agent ${describeLoss(one)}`);
+  const guidance = "The checks passed without these. They have a vote of their own, so raise no finding on them.";
+  return [
+    { heading: "Why these changes were made", text: lines.join("\n") },
+    { heading: "What the tests have lost", guidance, text: lost.slice(0, MAX_LISTED).join("\n") },
+  ];
 }
 
 /** What this work changed, as one diff for each file, without what people or a rebase changed in between. */

@@ -10,21 +10,32 @@ import { narrowedChecks, steersChecks } from "./narrowed-checks.ts";
 import type { Dossier, TestLoss, Weakening, Work } from "./types.ts";
 
 const Committed = v.object({ status: v.literal("committed"), commit: v.string() });
+/** By the step that made the commit. */
+const PURPOSES: [RegExp, string][] = [
+  [/(?:verify|checks)\/round-\d+\/repair\//, "a repair of a check that failed here"],
+  [/\/repair\//, "a repair of failing CI"],
+  [/(?:^|\/)address\//, "an answer to review comments"],
+  [/\/clearance\//, "a fix that the user asked for"],
+  [/\/fix\//, "a fix of findings"],
+];
+
+type Span = Pick<Work, "from" | "to" | "purpose">;
 
 /**
  * Brings the dossier up to the tree's head. Call it before a rebase too, which leaves no trace of whose each commit
- * was. `more` is work that has no commit of its own, such as the resolution of a conflict.
+ * was. `more` has the resolutions of conflicts, which are no commits of their own.
  */
 export async function takeStock(
   run: Run,
   name: string,
   dossier: Dossier,
   tree: Tree,
-  more: Pick<Work, "from" | "to">[] = [],
+  more: Span[] = [],
 ): Promise<void> {
   const { checked, ...found } = await run.step(name, async () => {
     const [repository, { head }] = [await run.repository(), tree];
-    const spans = dossier.commit === head ? more : [...(await newCommits(run, dossier, head)), ...more];
+    const resolved = more.map((span) => ({ ...span, purpose: "the resolution of a merge conflict" }));
+    const spans = [...(dossier.commit === head ? [] : await newCommits(run, dossier, head)), ...resolved];
     const work = [...dossier.work, ...spans.map((span): Work => ({ ...span, review: "unseen" }))];
     const checks =
       dossier.checks?.reports.map(({ command }) => command) ?? (await run.config()).repository.checks ?? [];
@@ -39,14 +50,15 @@ export async function takeStock(
 }
 
 /** The journal knows each commit that larch made for an agent, however deep in which skill. */
-async function newCommits(run: Run, { work }: Dossier, head: string): Promise<Pick<Work, "from" | "to">[]> {
+async function newCommits(run: Run, { work }: Dossier, head: string): Promise<Span[]> {
   const [repository, store] = await Promise.all([run.repository(), run.store()]);
-  const spans: Pick<Work, "from" | "to">[] = [];
+  const spans: Span[] = [];
   for (const [key, { value }] of await store.steps(run.id)) {
     if (!v.is(Committed, value) || /(?:^|\/)run-log\//.test(key)) continue;
     const { commit: to } = value;
     if ([...work, ...spans].some((known) => known.to === to) || !(await isAncestor(repository, to, head))) continue;
-    spans.push({ from: (await repository.resolve(`${to}^`)) ?? to, to });
+    const purpose = PURPOSES.find(([step]) => step.test(key))?.[1];
+    spans.push({ from: (await repository.resolve(`${to}^`)) ?? to, to, purpose });
   }
   return spans;
 }

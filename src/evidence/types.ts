@@ -24,6 +24,8 @@ export interface Evidence {
 export interface Work {
   from: string;
   to: string;
+  /** Why it was done, in words for a reviewer. */
+  purpose?: string;
   /** `minor` is a fix of minor findings alone, which needs no round of its own. `failed` had a review that was lost. */
   review: "seen" | "unseen" | "minor" | "failed";
   /** From an earlier run on the branch. A review of this run's change does not cover it. */

@@ -135,7 +135,7 @@ test.each([
 ])("a finding, where %s", (_, severity, attempt, atOnce, afterRound) => {
   const settled = settle(open({ severity }), { reply: coded(), ...attempt });
   expect([settled.state, confirm([settled])[0].state]).toEqual([atOnce, afterRound]);
-  if (atOnce === "open") expect(settled.note).toContain(settled.answer);
+  if (atOnce === "open") expect(settled.note).toContain(settled.answer.replace("Not fixed. ", ""));
 });
 
 test("the new tests bite only where a check breaks on the base with them", () => {

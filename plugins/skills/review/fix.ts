@@ -87,6 +87,7 @@ function promptFor({ input, subject }: Review, open: ReviewFinding[], tests: Pro
   const sections = [
     subject.task && `## What the work is meant to do\n\n${untrusted("task", subject.task)}`,
     input.summary && `## What the coder says it did\n\n${untrusted("summary", input.summary)}`,
+    !subject.named && `\`git diff ${subject.base}\` shows the work so far.`,
     `## The findings\n\n${open.map((finding) => untrusted("finding", describeFinding(finding))).join("\n\n")}`,
     tests.length > 0 && renderPrompt(proofsPrompt, { tests: untrusted("tests", listed.join("\n")) }),
   ];

@@ -2,6 +2,7 @@ import {
   addRound,
   confirm,
   type Dossier,
+  describeUnseen,
   isGrave,
   noteReview,
   settle,
@@ -103,7 +104,12 @@ async function holdRound(
   const { input, subject, tree, dossier, isLast } = review;
   if (input.fix || input.tree) await takeStock(run, "stock", dossier, tree);
   const commit = tree.head;
-  const extra = isLast ? { instructions: lastCommitsPrompt } : isFix ? { checks: dossier.checks?.reports } : {};
+  const context = isLast ? await describeUnseen(await run.repository(), dossier) : [];
+  const extra = isLast
+    ? { instructions: lastCommitsPrompt, context }
+    : isFix
+      ? { checks: dossier.checks?.reports }
+      : {};
   const reviewing = reviewRound(run, review, files, dossier.findings, isFix, extra);
   const trying = input.fix && files ? [tryTests(run.scope("tests"), dossier, tree, subject.base)] : [];
   await settleAll<unknown>([reviewing, ...trying]);

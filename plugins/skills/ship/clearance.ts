@@ -124,10 +124,11 @@ async function fixDoubts(run: Run, shipment: Shipment, asked: { doubts: Doubt[];
   const { doubts, note, base } = asked;
   const open = dossier.findings.filter((finding) => finding.state === "open" && isGrave(finding));
   const described = open.map(({ id, title, file, line, body }) => `${id} ${title} (${file}:${line})\n${body}`);
+  const others = doubts.filter(({ code }) => code !== "OPEN_FINDING").map(({ code, text }) => `${code}: ${text}`);
   const prompt = renderPrompt(doubtsPrompt, {
     base,
     goal: untrusted("what the branch is for", input.task ?? goalOf(shipment)),
-    doubts: untrusted("doubts", [...doubts.map(({ code, text }) => `${code}: ${text}`), ...described].join("\n\n")),
+    doubts: untrusted("doubts", [...described, ...others].join("\n\n")),
     note: untrusted("note", note),
   });
   await run.setUp(tree);
