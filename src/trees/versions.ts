@@ -87,13 +87,16 @@ export function findPins(checkout: string, home: string, env: Env): Pins {
         read(join(checkout, ".python-version"), true) || read(join(config, "uv", ".python-version")),
     }),
     cache: present({ "corepack/lastKnownGood.json": read(join(corepack, "lastKnownGood.json")) }),
-    env: present({
-      ...Object.fromEntries(miseLocal),
+    env: {
+      ...present({
+        ...Object.fromEntries(miseLocal),
+        RUSTUP_TOOLCHAIN: env.RUSTUP_TOOLCHAIN ?? overrides[rustFolder],
+        // mise trusts by path, and the tree has another than the checkout.
+        MISE_TRUSTED_CONFIG_PATHS: miseTrusts(checkout, home, env, miseGlobal) ? "/" : undefined,
+      }),
+      // Set to nothing, some of these still mean something.
       ...Object.fromEntries(Object.entries(env).filter(([name]) => CHOOSING_VARIABLE.test(name))),
-      RUSTUP_TOOLCHAIN: env.RUSTUP_TOOLCHAIN ?? overrides[rustFolder],
-      // mise trusts by path, and the tree has another than the checkout.
-      MISE_TRUSTED_CONFIG_PATHS: miseTrusts(checkout, home, env, miseGlobal) ? "/" : undefined,
-    }),
+    },
   };
 }
 

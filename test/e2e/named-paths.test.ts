@@ -149,7 +149,7 @@ test("of a version manager's settings only the versions are taken, and no symlin
     env: { RUSTUP_TOOLCHAIN: "nightly", MISE_RUBY_VERSION: "4" },
   });
   // Behind a mirror, Corepack needs its keys in order to fetch the version that a project names.
-  const corepack = { COREPACK_INTEGRITY_KEYS: '{"npm":[]}', COREPACK_NPM_TOKEN: "made-up" };
+  const corepack = { COREPACK_INTEGRITY_KEYS: "", COREPACK_NPM_TOKEN: "made-up" };
   expect(Object.keys(findPins(repo, home, corepack).env).filter((name) => name in corepack)).toEqual([
     "COREPACK_INTEGRITY_KEYS",
   ]);
