@@ -30,8 +30,26 @@ const StoredPack = v.looseObject({
   notes: v.pipe(v.string(), v.parseJson(), v.record(Commit, v.string())),
 });
 
-/** Brings the run's commits and notes into this clone, and gives a packer that goes on from there. */
-export async function unpackRun(host: Host, query: Query, { id, base }: RunRow, withNotes = true): Promise<Packer> {
+export function unpackRun(host: Host, query: Query, { id, base }: RunRow, withNotes = true): Promise<Packer> {
+  async function* stored() {
+    const sql = "SELECT id, commits, pack, notes FROM larch.parcels WHERE run = $1 AND id > $2 ORDER BY id LIMIT 1";
+    for (let after = "0"; ; ) {
+      const [row] = await query<{ id: string }>(sql, [id, after]);
+      if (!row) return;
+      yield readStored<CommitPack>(StoredPack, row, "commits");
+      after = row.id;
+    }
+  }
+  return unpackAll(host, stored(), base, withNotes);
+}
+
+/** Brings a run's commits and notes into this clone, and gives a packer that goes on from there. */
+export async function unpackAll(
+  host: Host,
+  packs: AsyncIterable<CommitPack> | Iterable<CommitPack>,
+  base?: string | null,
+  withNotes = true,
+): Promise<Packer> {
   const [repository, forge] = await Promise.all([host.repository(), host.forge()]);
   // Every clone can fetch the base, so no pack holds its history.
   const fetchBranch = (branch: string) => forge.remote.fetch(`refs/heads/${branch}`);
@@ -39,15 +57,10 @@ export async function unpackRun(host: Host, query: Query, { id, base }: RunRow, 
   const sent = new Set<string>();
   const notes: CommitPack["notes"] = {};
 
-  const sql = "SELECT id, commits, pack, notes FROM larch.parcels WHERE run = $1 AND id > $2 ORDER BY id LIMIT 1";
-  for (let after = "0"; ; ) {
-    const [stored] = await query<{ id: string }>(sql, [id, after]);
-    if (!stored) break;
-    const packed = readStored<CommitPack>(StoredPack, stored, "commits");
+  for await (const packed of packs) {
     if (packed.commits.length > 0) await unpackCommits(repository, packed.pack, packed.commits);
     for (const commit of packed.commits) sent.add(commit);
     Object.assign(notes, packed.notes);
-    after = stored.id;
   }
   const context = { repository, dirs: host.dirs, env: host.env, warn: host.warn };
   for (const [commit, text] of withNotes ? Object.entries(notes) : []) {
@@ -72,7 +85,7 @@ export async function unpackRun(host: Host, query: Query, { id, base }: RunRow, 
 }
 
 /** A rebase that is in conflict has its commits in a step's value alone. */
-function idsIn(value: unknown): string[] {
+export function idsIn(value: unknown): string[] {
   if (typeof value === "string") return v.is(Commit, value) ? [value] : [];
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(idsIn) : [];
 }

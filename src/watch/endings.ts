@@ -19,7 +19,7 @@ export async function stop(watcher: Watcher, task: Task, record: RunRecord | und
   if (!(await halt(watcher, task, record))) return STOPPING;
   const way = `It goes on when the issue is open, and someone with write access has set the label.`;
   if (record) await tell(watcher, task, `larch has stopped. ${why} ${way}`);
-  return end(watcher, task, `stopped. ${why}`);
+  return end(watcher, task, `stopped. ${why}`, { mayGoOn: true });
 }
 
 /** The run ends for good, and the issue is free again. */
@@ -67,7 +67,8 @@ export function drop(watcher: Watcher, task: Task): Status {
   return { ...end(watcher, task, "Another watcher has it."), state: "passed_over" };
 }
 
-export function end({ state, tasks }: Watcher, task: Task, detail: string): Status {
+export function end({ state, tasks }: Watcher, task: Task, detail: string, { mayGoOn = false } = {}): Status {
+  if (task.run && !mayGoOn) state.dropPacks(task.run);
   Object.assign(task, { active: false, asked: undefined });
   state.save(task);
   tasks.delete(task.key);

@@ -76,7 +76,7 @@ async function consider(watcher: Watcher, issue: Issue): Promise<Task | Verdict>
     const blockers = await openBlockersOf(forge, issue);
     const own = blockers.flatMap((blocker) => Number(/^#(\d+)$/.exec(blocker)?.[1]) || []);
     if (blockers.length > 0) return { state: "held", detail: `blocked by ${blockers.join(", ")}`, blockers: own };
-    forgetRun(task);
+    forgetRun(watcher, task);
   }
 
   // Whoever sets the label anew stands behind the wording of that moment.

@@ -69,7 +69,7 @@ export async function obey(watcher: Watcher, task: Task, heard: Heard): Promise<
   }
   if (question?.kind === "ended") {
     await freeTitle(watcher, task, record);
-    forgetRun(task);
+    forgetRun(watcher, task);
     return accept("Starting a new run.", { round: task.round + 1 });
   }
   const budget = raisedBudget(record?.envelope?.stall?.resume);

@@ -97,7 +97,8 @@ export async function retire({ store, queue }: Watcher, task: Task, record: RunR
 }
 
 /** So that the next start is a new run's. */
-export function forgetRun(task: Task): void {
+export function forgetRun({ state }: Watcher, task: Task): void {
+  if (task.run) state.dropPacks(task.run);
   const none = { run: undefined, pull: undefined, seen: undefined, fault: undefined, asked: undefined };
   const off = { isInFleet: false, isSensitive: false, isPaused: false, isCancelled: false };
   Object.assign(task, { ...none, ...off, read: 0, tries: 0, deaths: 0 } satisfies Partial<Task>);

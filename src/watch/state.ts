@@ -5,6 +5,8 @@ import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import * as v from "valibot";
 import { LarchError, messageOf } from "../base/errors.ts";
+import type { CommitPack } from "../fleet/commit-packs.ts";
+import { Commit } from "../store/stored-trees.ts";
 
 /** The version is the number of these that have run. A released one is never edited: add another. */
 const MIGRATIONS = [
@@ -12,7 +14,8 @@ const MIGRATIONS = [
    CREATE TABLE tasks (key TEXT PRIMARY KEY, active INTEGER NOT NULL, task TEXT NOT NULL);
    CREATE TABLE heard (comment TEXT PRIMARY KEY);
    CREATE TABLE spending (run TEXT NOT NULL, event INTEGER NOT NULL, at INTEGER NOT NULL, usd REAL NOT NULL,
-     PRIMARY KEY (run, event));`,
+     PRIMARY KEY (run, event));
+   CREATE TABLE packs (id INTEGER PRIMARY KEY, run TEXT NOT NULL, about TEXT NOT NULL, pack BLOB NOT NULL);`,
 ];
 const DAY_MS = 24 * 3_600_000;
 
@@ -61,6 +64,12 @@ const Task = v.object({
   deaths: Count,
 });
 
+const AboutPack = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.object({ commits: v.array(Commit), notes: v.record(Commit, v.string()) }),
+);
+
 export type Task = v.InferOutput<typeof Task>;
 export type Wording = v.InferOutput<typeof Wording>;
 
@@ -81,11 +90,16 @@ export interface WatchState extends Disposable {
   /** Safe to repeat. */
   spend(run: string, event: number, at: number, usd: number): void;
   spentInDay(): number;
+  /** What the run has added to git, oldest first. */
+  packs(run: string): CommitPack[];
+  addPack(run: string, pack: CommitPack): void;
+  dropPacks(run: string): void;
 }
 
 export function openState(path: string): WatchState {
   const db = openDatabase(path);
-  const all = <Row>(sql: string, ...values: (string | number)[]): Row[] => db.query(sql).all(...values) as Row[];
+  const all = <Row>(sql: string, ...values: (string | number | Uint8Array)[]): Row[] =>
+    db.query(sql).all(...values) as Row[];
   const tasks = (where: string, ...values: string[]): Task[] =>
     all<{ task: string }>(`SELECT task FROM tasks WHERE ${where}`, ...values).map(({ task }) => {
       try {
@@ -118,6 +132,13 @@ export function openState(path: string): WatchState {
       const sql = "SELECT round(total(usd), 8) AS usd FROM spending WHERE at > ?";
       return all<{ usd: number }>(sql, Date.now() - DAY_MS)[0]?.usd ?? 0;
     },
+    packs(run) {
+      const rows = all<{ about: string; pack: Uint8Array }>("SELECT * FROM packs WHERE run = ? ORDER BY id", run);
+      return rows.map(({ about, pack }) => ({ ...v.parse(AboutPack, about), pack }));
+    },
+    addPack: (run, { pack, ...about }) =>
+      void all("INSERT INTO packs (run, about, pack) VALUES (?, ?, ?)", run, JSON.stringify(about), pack),
+    dropPacks: (run) => void all("DELETE FROM packs WHERE run = ?", run),
     [Symbol.dispose]: () => db.close(),
   };
 }

@@ -5,6 +5,7 @@ import type { Slot } from "../fleet/scheduler.ts";
 import { paused } from "../outcome/parking.ts";
 import type { Lease, RunEvent, RunRecord, RunStore } from "../store/types.ts";
 import type { Turn, Watcher } from "./context.ts";
+import { withLuggage } from "./luggage.ts";
 import { DAILY_BUDGET_SPENT } from "./remedy.ts";
 import { followRun, isOverBudget, wasOvertaken } from "./runs.ts";
 import type { Task } from "./state.ts";
@@ -45,7 +46,8 @@ export function waitsForQuota({ waitsFor = "" }: Turn): boolean {
 
 /** The store as the run sees it. Through it the run gives up its slot while it waits, and asks before each call. */
 function storeFor(watcher: Watcher, task: Task, slot: Slot, turn: Turn): RunStore {
-  const { store, state, tasks, forge, options } = watcher;
+  const { state, tasks, forge, options } = watcher;
+  const store = withLuggage(watcher, watcher.store);
   let [calls, waits] = [0, 0];
 
   const rest = (): void => {

@@ -23,6 +23,13 @@ describe.skipIf(!Bun.which("actionlint"))("actionlint", () => {
     expect(actionlint(files)).toEqual({ exitCode: 0, report: "" });
   });
 
+  test("accepts the watcher's workflow", () => {
+    const recipe = readFileSync(join(PROJECT, "docs", "watch.md"), "utf8")
+      .split("```yaml\n")[1]
+      .split("```")[0];
+    expect(actionlint(["-"], recipe)).toEqual({ exitCode: 0, report: "" });
+  });
+
   test("accepts the documented example, and would not with an issue's title in a command", () => {
     expect(actionlint(["-"], example)).toEqual({ exitCode: 0, report: "" });
     const unsafe = example.replace("$NUMBER", `$\{{ github.event.issue.title }}`);

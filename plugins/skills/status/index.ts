@@ -33,6 +33,7 @@ export default defineCommand({
       display: sections.filter(Boolean).join("\n\n"),
       ...fields,
       run_command: command,
+      parked_at: record.parkedAt ?? null,
       security_findings: args.seen ? [] : unseen,
     };
   },
