@@ -16,7 +16,7 @@ jobs:
       matrix:
         runner: [ubuntu-24.04, macos-15]
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
@@ -33,6 +33,11 @@ jobs:
         run: |
           go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
           echo "$(go env GOPATH)/bin" >> "$GITHUB_PATH"
+      - name: Get Gitea, which the tests get from Homebrew on macOS
+        if: runner.os == 'Linux'
+        run: |
+          "$CONDA/bin/conda" create --quiet --yes --prefix "$RUNNER_TEMP/gitea" --override-channels --channel conda-forge gitea=1.25
+          sudo ln -s "$RUNNER_TEMP/gitea/bin/gitea" /usr/local/bin/gitea
       - run: .ci/run
 
   secrets:

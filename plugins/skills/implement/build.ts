@@ -19,7 +19,7 @@ import flowPrompt from "./prompts/flow.md" with { type: "text" };
 import leftOutPrompt from "./prompts/left-out.md" with { type: "text" };
 import planPrompt from "./prompts/plan.md" with { type: "text" };
 import { withholdSecurity } from "./security.ts";
-import type { Account, Built, Task } from "./types.ts";
+import type { Built, Task, WorkReport } from "./types.ts";
 
 type Reviewed = ReviewOutcome & { dossier: Dossier };
 
@@ -35,7 +35,7 @@ export async function build(run: Run, tree: Tree, task: Task): Promise<Built> {
   return { ...account, verdict: reportEvidence(run, dossier, tree.head) };
 }
 
-async function make(run: Run, job: Job): Promise<Account> {
+async function make(run: Run, job: Job): Promise<WorkReport> {
   const { tree, task, dossier } = job;
   await run.setUp(tree);
   const reply = await code(run, tree, task);
@@ -48,7 +48,16 @@ async function make(run: Run, job: Job): Promise<Account> {
   // The review below also says whether this change has mended what an earlier run left open.
   const inherited = dossier.findings.filter(({ unconfirmed }) => !unconfirmed);
   await answer(run, job, inherited, { reply }, tree.base);
-  let account: Account = { summary, diagram, checks, out_of_scope, findings: [], degraded: [], dropped: 0, rounds: 0 };
+  let account: WorkReport = {
+    summary,
+    diagram,
+    checks,
+    out_of_scope,
+    findings: [],
+    degraded: [],
+    dropped: 0,
+    rounds: 0,
+  };
 
   for (let pass = 1; ; pass++) {
     const suffix = pass === 1 ? "" : `-${pass}`;
@@ -104,7 +113,7 @@ function splitDiagram(text: string): Pick<Built, "summary" | "diagram"> {
   return { summary: `${text.slice(0, fence.start)}\n${text.slice(fence.end)}`.trim(), diagram: fence.content };
 }
 
-function withReview(account: Account, { dossier, degraded, dropped, rounds, out_of_scope }: Reviewed): Account {
+function withReview(account: WorkReport, { dossier, degraded, dropped, rounds, out_of_scope }: Reviewed): WorkReport {
   return {
     ...account,
     checks: dossier.checks?.reports ?? account.checks,

@@ -1,10 +1,10 @@
 import { type Finding, publishable, type Run } from "larch/plugin";
-import type { Account } from "./types.ts";
+import type { WorkReport } from "./types.ts";
 
 type Withheld = Pick<Finding, "title" | "body"> & Partial<Pick<Finding, "file" | "line">>;
 
 /** The security findings that this change does not fix, and that are never published. */
-export function withheld({ findings, out_of_scope }: Pick<Account, "findings" | "out_of_scope">): Withheld[] {
+export function withheld({ findings, out_of_scope }: Pick<WorkReport, "findings" | "out_of_scope">): Withheld[] {
   const unfixed = [...findings.filter(({ state }) => state === "deferred" || state === "open"), ...out_of_scope];
   const open = publishable(unfixed);
   const secret: Withheld[] = unfixed.filter((item) => !open.includes(item));
@@ -12,7 +12,7 @@ export function withheld({ findings, out_of_scope }: Pick<Account, "findings" | 
 }
 
 /** `larch status` shows each until the user has seen it. */
-export function withholdSecurity(run: Run, name: string, built: Account): Promise<void> {
+export function withholdSecurity(run: Run, name: string, built: WorkReport): Promise<void> {
   return run.step(name, () => {
     for (const value of withheld(built)) run.record({ type: "fact", name: "security_finding", value });
   });

@@ -34,13 +34,13 @@ export interface IssueTask {
   flags: ShipFlags;
 }
 
-export interface Built extends Account {
+export interface Built extends WorkReport {
   /** The evidence on the branch's last commit. */
   verdict: EvidenceRecord;
 }
 
 /** What the envelope says of the change. */
-export interface Account {
+export interface WorkReport {
   summary: string;
   /** Mermaid, where the coder was asked for the code's flow and drew it. */
   diagram?: string;
