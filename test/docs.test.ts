@@ -90,3 +90,9 @@ test("the manual names each config key, role and LARCH_ variable, and each comma
   expect(missing("docs/configuration.md", names)).toEqual([]);
   expect(missing("docs/scripting.md", found(read("docs/commands.md"), /^### larch (.*)/gm))).toEqual([]);
 });
+
+test("each test that SECURITY.md names exists", () => {
+  const named = [...read("SECURITY.md").matchAll(/`([\w/-]+\.test\.ts)`/g)].map(([, file]) => file);
+  expect(named.length).toBeGreaterThan(20);
+  expect(named.filter((file) => !existsSync(join(PROJECT, "test", file)))).toEqual([]);
+});
