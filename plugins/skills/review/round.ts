@@ -8,6 +8,7 @@ import {
   type PanelResult,
   plural,
   type Run,
+  renderPrompt,
   type Tree,
 } from "larch/plugin";
 import { type Background, contextOf } from "./background.ts";
@@ -17,6 +18,7 @@ import changePrompt from "./prompts/change.md" with { type: "text" };
 import describedPrompt from "./prompts/described.md" with { type: "text" };
 import laterRoundPrompt from "./prompts/later-round.md" with { type: "text" };
 import outsiderPrompt from "./prompts/outsider.md" with { type: "text" };
+import snippetsPrompt from "./prompts/snippets.md" with { type: "text" };
 import unreadPrompt from "./prompts/unread.md" with { type: "text" };
 import type { Subject } from "./types.ts";
 
@@ -51,10 +53,11 @@ export async function reviewRound(
   const { files, unread = [] } = changed ? await readableChange(await run.repository(), tree.head, changed) : {};
   const paths = files?.map(({ path }) => path) ?? subject.named ?? [];
   const own = seatOwnReviewers(background.userReviewers, background.repositoryReviewers, paths);
-  const instructions = extra.instructions ?? (isFix ? laterRoundPrompt : files ? changePrompt : describedPrompt);
+  const firstPrompt = files ? renderPrompt(changePrompt, { base: subject.base.slice(0, 12) }) : describedPrompt;
+  const instructions = extra.instructions ?? (isFix ? laterRoundPrompt : firstPrompt);
   return run.panel("panel", {
     kind: files ? "change" : "piece of code",
-    instructions: [instructions, subject.byOutsider && outsiderPrompt].filter(Boolean).join("\n"),
+    instructions: `${instructions}\n${subject.byOutsider ? outsiderPrompt : snippetsPrompt}`,
     documents: (files ?? [])
       .filter(({ patch }) => patch)
       .map(({ path, patch }) => ({ name: path, text: patch, diff: true })),
