@@ -237,6 +237,15 @@ test.skipIf(process.platform !== "linux")(
   },
 );
 
+test("a large review passes its budget by no more than one round of its seats", async () => {
+  using world = createWorld();
+  world.write({ "big.js": "export const value = compute();\n".repeat(12_000) });
+  const calls = scriptAgents(world, () => ({ usage: { input_tokens: 1, output_tokens: 1, usd: 100 } }));
+
+  expect(await world.json(["review", "--budget", "50"])).toMatchObject({ outcome: "stalled" });
+  expect(calls.length).toBeLessThanOrEqual(2);
+});
+
 test("--continue tells the coder and the panel the whole earlier task, and another vendor reviews", async () => {
   using world = createWorld();
   const task = `Raise it. ${"It matters. ".repeat(20)}THE END OF THE TASK`;

@@ -73,5 +73,7 @@ export function scriptModels(world: World, script?: ModelScript, vendors = ["cod
 
 function usualReply({ schema, prompt }: ModelRequest) {
   if ("findings" in schema.properties) return { findings: [] };
-  return "votes" in schema.properties ? votes(prompt) : coded();
+  if ("votes" in schema.properties) return votes(prompt);
+  // The real programs hold a model to every key, also to those that larch can do without.
+  return coded("fixes" in schema.properties ? { fixes: [] } : {});
 }

@@ -27,7 +27,7 @@ interface Part {
 }
 
 /** What all of one panel's reading has in common. */
-interface Sitting {
+interface Job {
   run: Run;
   request: PanelRequest;
   candidates: Candidate[];
@@ -43,18 +43,19 @@ const AUTHORS = ["coder", "drafter"];
 export async function gatherReports(run: Run, request: PanelRequest): Promise<Reports> {
   // The step keeps each seat and part the same on a resume, whichever vendors are ready by then.
   const { seats, candidates, length } = await run.step("reviewers", () => plan(run, request));
-  const sitting = { run, request, candidates, locate: createLocator(run, request) };
+  const job = { run, request, candidates, locate: createLocator(run, request) };
   const pieces = splitSubject(request.documents, length);
   if (pieces.length > 1) await run.step("size", () => run.warn(describeSize(request, seats.length, pieces.length)));
-  const limit = pLimit(Math.ceil(CALLS_AT_ONCE / seats.length));
+  // Under a budget one part is read at a time, so that no more than one round of seats can pass it.
+  const limit = pLimit(run.options.budget === undefined ? Math.ceil(CALLS_AT_ONCE / seats.length) : 1);
   const readPart = async (index: number): Promise<Reports[]> => {
     const part = partOf(request, pieces, index);
     const own = seats.map((seat) => ({ ...seat, spread: seat.spread + index }));
-    const reading = readAll(sitting, part, own).then((attendance) => {
+    const reading = readAll(job, part, own).then((attendance) => {
       requireQuorum(attendance);
-      return coverLosses(sitting, part, own, attendance);
+      return coverLosses(job, part, own, attendance);
     });
-    const all = await settleAll([reading, ...(request.size === "deep" ? [scout(sitting, part)] : [])]);
+    const all = await settleAll([reading, ...(request.size === "deep" ? [scout(job, part)] : [])]);
     // Left to itself, the collector lets the spent prompts of many parts pile up.
     if (pieces.length > 1) Bun.gc(true);
     return all;
@@ -94,12 +95,7 @@ function partOf(request: PanelRequest, pieces: SubjectDocument[][], index: numbe
   return { number: index + 1, briefing: renderBriefing(request, pieces[index] ?? [], note) };
 }
 
-function readAll(
-  { run, request, locate }: Sitting,
-  part: Part,
-  seats: Seat[],
-  suffix = "",
-): Promise<Attendance<Report>> {
+function readAll({ run, request, locate }: Job, part: Part, seats: Seat[], suffix = ""): Promise<Attendance<Report>> {
   const { kind, earlier = [] } = request;
   const deleted = request.documents.some(({ diff }) => diff) ? " Deleted lines can be quoted." : "";
   const shared = [part.briefing, renderEarlier(earlier), renderPrompt(reviewerPrompt, { kind, deleted })]
@@ -114,23 +110,23 @@ function readAll(
 }
 
 /** The briefs of those who were lost go, together, to a vendor that has just answered. */
-async function coverLosses(sitting: Sitting, part: Part, seats: Seat[], first: Attendance<Report>): Promise<Reports> {
+async function coverLosses(job: Job, part: Part, seats: Seat[], first: Attendance<Report>): Promise<Reports> {
   const { present } = first;
   const lost = seats.filter(({ name }) => !present.some(({ reviewer }) => reviewer === name));
   if (lost.length === 0) return { reports: present, degraded: [], uncovered: [] };
-  const spread = sitting.candidates.findIndex(({ vendor }) => vendor === present[0]?.vendor);
-  const second = await readAll(sitting, part, [{ ...joined(lost), spread: Math.max(0, spread) }], "~again");
+  const spread = job.candidates.findIndex(({ vendor }) => vendor === present[0]?.vendor);
+  const second = await readAll(job, part, [{ ...joined(lost), spread: Math.max(0, spread) }], "~again");
   if (second.present.length > 0) return { reports: [...present, ...second.present], degraded: [], uncovered: [] };
   const uncovered = lost.flatMap(briefsOf).map((brief) => (part.number ? `${brief} (part ${part.number})` : brief));
   return { reports: present, degraded: describeLosses(first), uncovered };
 }
 
 /** The scout works while the specialists do, and those whom it names start as soon as it is done. */
-async function scout(sitting: Sitting, part: Part): Promise<Reports> {
-  const { kind, tree, reviewers } = sitting.request;
+async function scout(job: Job, part: Part): Promise<Reports> {
+  const { kind, tree, reviewers } = job.request;
   const seated = reviewers.map(({ name }) => name).join(", ");
   const prompt = `${part.briefing}\n${renderPrompt(scoutPrompt, { kind, seated, most: MAX_SCOUTED })}`;
-  const call = () => sitting.run.agent(keyOf("scout", part), { role: "scout", tree, prompt, reply: ScoutReply });
+  const call = () => job.run.agent(keyOf("scout", part), { role: "scout", tree, prompt, reply: ScoutReply });
   const scouting = await attend([{ who: "The scout", call }]);
   const named = (scouting.present[0]?.reviewers ?? []).slice(0, MAX_SCOUTED).map(({ name, brief }, spread) => ({
     name: `scout-${name
@@ -143,7 +139,7 @@ async function scout(sitting: Sitting, part: Part): Promise<Reports> {
   const unique = named.filter(
     (one, index) => ![...reviewers, ...named.slice(0, index)].some(({ name }) => name === one.name),
   );
-  const result = await coverLosses(sitting, part, unique, await readAll(sitting, part, unique));
+  const result = await coverLosses(job, part, unique, await readAll(job, part, unique));
   return { ...result, degraded: [...describeLosses(scouting), ...result.degraded] };
 }
 

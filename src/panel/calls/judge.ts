@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { Run } from "../../api/index.ts";
 import type { PanelRequest } from "../../api/panel.ts";
 import { renderPrompt } from "../../safety/prompt.ts";
@@ -50,10 +51,13 @@ export async function judge(run: Run, request: PanelRequest, entries: Entry[]): 
   }));
   const seats = seatVoters(request.size, LENSES, candidates);
   const ballots = packBallots(neighbourhoods(entries, length), length);
+  // Under a budget one ballot is held at a time, so that no more than one round of voters can pass it.
+  const limit = pLimit(run.options.budget === undefined ? ballots.length : 1);
   const results = await settleAll(
     ballots.map((ballot, index) => {
       const briefing = briefingFor(request, ballot.flat(), bytes);
-      return decide(ballots.length === 1 ? run : run.scope(`ballot-${index + 1}`), request, seats, briefing, ballot);
+      const own = ballots.length === 1 ? run : run.scope(`ballot-${index + 1}`);
+      return limit(decide, own, request, seats, briefing, ballot);
     }),
   );
   return { faults: results.flatMap(({ faults }) => faults), degraded: results.flatMap(({ degraded }) => degraded) };
