@@ -9,7 +9,7 @@ import { endingOfError } from "../outcome/envelope.ts";
 import type { RunRecord } from "../store/types.ts";
 import type { RunRow } from "./schema.ts";
 
-const FLAG = /^--(?:merge|admin|draft|prove|design|skip-approve|force|(?:panel|rounds|base|coder)=.+)$/;
+const FLAG = /^--(?:merge|admin|draft|tend|prove|design|skip-approve|force|(?:panel|rounds|base|coder)=.+)$/;
 
 const Row = v.object({
   id: v.pipe(v.string(), v.regex(/^[0-9a-f]{12}$/)),

@@ -4,6 +4,7 @@ import { plural } from "../base/text.ts";
 import { readBlock } from "../forge/blocks.ts";
 import { isForgeFault } from "../forge/faults.ts";
 import { splitTitle } from "../forge/titles.ts";
+import type { Comment } from "../forge/types.ts";
 import { redact } from "../safety/redact.ts";
 import type { RunRecord } from "../store/types.ts";
 import { releaseIssue } from "./claims.ts";
@@ -80,6 +81,9 @@ export async function freeTitle({ forge }: Watcher, task: Task, record: RunRecor
   if (!record || record.envelope?.error_code === "ISSUE_TAKEN") return;
   const { title, body } = await forge.issues.get(task.number);
   if (!["DESIGNING", "IMPLEMENTING", "STALLED"].includes(splitTitle(title).prefix ?? "")) return;
+  const isAnothers = ({ marker = "" }: Comment): boolean =>
+    marker.startsWith("status v1 ") && !marker.endsWith(`=${record.id}`);
+  if ((await forge.comments.list(task.number)).some(isAnothers) && splitTitle(title).prefix !== "DESIGNING") return;
   await forge.issues.setPrefix(task.number, readBlock(body, "plan").status === "found" ? "DESIGNED" : null);
 }
 

@@ -6,7 +6,7 @@ import type { Comment } from "../forge/types.ts";
 import { redact } from "../safety/redact.ts";
 import { claim, holderOf } from "./claims.ts";
 import { type Command, readCommands } from "./commands.ts";
-import { sideOf, type Thread, type Watcher } from "./context.ts";
+import { hasLabel, sideOf, type Thread, type Watcher } from "./context.ts";
 import { type Heard, obey, type Reply, refuse, USAGE } from "./obey.ts";
 import { newTask, type Task } from "./state.ts";
 
@@ -91,6 +91,8 @@ async function decide(watcher: Watcher, heard: Heard, facts: { isReview: boolean
   if (facts.isReview) return { text: "The panel will review this pull request.", isTaken: true } satisfies Reply;
   if (word === "review") return refuse("`/larch review` belongs on a pull request.");
   if (task?.active) return obey(watcher, task, heard);
+  if (thread.on === "issue" && hasLabel(watcher, await watcher.forge.issues.get(thread.number)))
+    return refuse("larch has no run here as yet. To keep it from starting one, take the label off.");
   const way = `To start one, give ${thread.on === "issue" ? "this" : "an"} issue the label \`${watcher.options.label}\`.`;
   return refuse(`larch has no run here. ${way}\n\n${USAGE}`);
 }

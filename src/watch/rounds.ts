@@ -46,7 +46,6 @@ export function createRounds(watcher: Watcher, board: Board) {
   const seeTo = async (task: Task, work: () => ReturnType<typeof startTask>): Promise<void> => {
     const status = await attempt(`#${task.number}`, work);
     state.save(task);
-    if (!status && !failures.has(`#${task.number}`)) pollAt = 0;
     board.set(task, status ?? { state: "held", detail: "until the next look" });
     if (status?.state !== "ended" || task.kind !== "issue") return;
     // The last poll's copy may show a label that is off by now.

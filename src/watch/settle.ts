@@ -12,7 +12,7 @@ import { backOff, type Remedy, remedyFor } from "./remedy.ts";
 import { halt, isOverBudget, readRun, requeue } from "./runs.ts";
 import type { Task } from "./state.ts";
 import type { Status } from "./types.ts";
-import { vetWording } from "./vetting.ts";
+import { vetLabel, vetWording } from "./vetting.ts";
 
 const READY: Status = { state: "ready", detail: "" };
 const OVER_BUDGET: Status = { state: "held", detail: "the daily budget is spent" };
@@ -48,6 +48,10 @@ export async function settle(watcher: Watcher, task: Task, listed: Issue | undef
   }
   if (issue.state === "closed") return stop(watcher, task, record, "The issue is closed.");
 
+  // The label may have been set anew between two polls, which vouches for the wording of that moment.
+  const labelledAt = task.edited && (await vetLabel(watcher, task.number));
+  if (typeof labelledAt === "number" && labelledAt > task.labelledAt)
+    Object.assign(task, { labelledAt, vetted: undefined, edited: undefined });
   // The run writes its plan a moment before it vouches for it.
   await vetWording(forge, task, issue, { withPlan: remedy.by !== "itself" });
   if (!task.edited) return apply(watcher, task, record, remedy, { issue, pull });

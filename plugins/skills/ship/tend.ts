@@ -25,12 +25,19 @@ export async function findChore(shipment: Shipment, number: number, heard: strin
 
 /** Those that a watcher has passed on, and each reviewer's standing demand for changes. */
 async function requestsOn({ target: { pulls, reviews } }: Shipment, number: number) {
-  const passedOn = (await pulls.comments.list(number)).filter(({ marker }) => marker?.startsWith(CHANGE_REQUEST));
-  const requests = passedOn.map(({ id, text }) => ({ id: `comment ${id}`, words: revive(text) }));
+  const { people } = pulls;
+  const requests: { id: string; words: string }[] = [];
+  for (const { id, marker, author, text } of await pulls.comments.list(number)) {
+    if (
+      marker?.startsWith(CHANGE_REQUEST) &&
+      (author === (await people.account()) || (await people.hasWriteAccess(author)))
+    )
+      requests.push({ id: `comment ${id}`, words: revive(text) });
+  }
   const verdicts = (await reviews.list(number)).filter(({ verdict }) => verdict !== "commented");
   for (const { id, author, text, verdict } of new Map(verdicts.map((one) => [one.author, one])).values()) {
     if (verdict !== "changes_requested" || !text) continue;
-    if (pulls.people.isTrustedBot(author) || (await pulls.people.trusts(author)))
+    if (people.isTrustedBot(author) || (await people.trusts(author)))
       requests.push({ id: `review ${id}`, words: text });
   }
   return requests;
