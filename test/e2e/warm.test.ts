@@ -42,9 +42,10 @@ function warmWorld(files = {}, answer = async (_word) => {}) {
     heard.length = 0;
     return world.json(["implement", "Change it", "--panel", "quick", ...flags]);
   };
+  const script = (given) => Object.assign(moves, given);
   const layers = () => [...new Bun.Glob("warm/layer-*/layer.json").scanSync(world.larchHome)];
   const count = (word) => heard.filter((one) => one === word).length;
-  return Object.assign(world, { heard, calls, implement, layers, count, tell });
+  return Object.assign(world, { heard, calls, implement, layers, count, script });
 }
 
 const PASSED = { outcome: "committed", checks: [{ passed: true }] };
@@ -192,4 +193,52 @@ test("only the projects that a change can affect are checked", async () => {
   const { checks } = await world.json(["implement", "Change a", "--panel", "quick"]);
   expect(checks).toMatchObject(["a", "b"].map((name) => ({ command: `cd ${name} && npm test`, passed: true })));
   expect(existsSync(join(world.larchHome, "warm", "locks"))).toBe(false);
+});
+
+test.if(Bun.which("cmake") !== null)("a later run builds only what differs from the first run's build", async () => {
+  using world = warmWorld({
+    "larch.toml": "",
+    "CMakeLists.txt": `cmake_minimum_required(VERSION 3.20)
+project(a NONE)
+enable_testing()
+foreach(name value other)
+  set(source \${CMAKE_SOURCE_DIR}/\${name})
+  add_custom_command(OUTPUT \${name}.o DEPENDS \${source} COMMAND sh \${CMAKE_SOURCE_DIR}/build.sh \${source} \${name})
+endforeach()
+add_custom_target(objects ALL DEPENDS value.o other.o)
+add_test(NAME sum COMMAND sh \${CMAKE_SOURCE_DIR}/check.sh)\n`,
+    "build.sh": 'tell "build-$2"; cp "$1" "$2.o"\n',
+    "check.sh": 'tell "check-$(cat value.o)-$(cat other.o)"\n',
+    other: "1\n",
+  });
+  const first = await world.implement("echo 2 > value");
+  expect(first).toMatchObject(PASSED);
+  expect(world.heard).toEqual(["build-value", "build-other", "check-1-1", "build-value", "check-2-1"]);
+
+  world.commit({ other: "7\n" });
+  expect(await world.implement("echo Notes > notes")).toMatchObject(PASSED);
+  expect(world.heard.slice(-2)).toEqual(["build-other", "check-1-7"]);
+  expect(world.heard).not.toContain("build-value");
+});
+
+test("a reviewer can use the warm dependencies in a view that keeps nothing, and waits for none", async () => {
+  using world = warmWorld();
+  const seen = [];
+  const reviewer = ({ prompt, results }) => {
+    const view = /\/\S*\/warm\/layer-\w+\/tree/.exec(prompt)?.[0];
+    if (view && results.length === 0)
+      return { shell: `cd ${view} && cat deps/version && echo 5 | tee value deps/version`, again: true };
+    seen.push(results[0]?.output);
+  };
+  const review = async () => {
+    world.write({ value: `${seen.length + 6}\n` });
+    await world.json(["review", "--panel", "quick"]);
+    world.git("checkout", "value");
+  };
+  world.script({ reviewer });
+  await review();
+  expect(world.heard).toEqual([]);
+  expect(await world.implement({ coder: () => ({ write: { value: "2\n" } }), reviewer })).toMatchObject(PASSED);
+  await review();
+  expect(seen).toEqual([undefined, "1\n5\n", "1\n5\n"]);
 });
