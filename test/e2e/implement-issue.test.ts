@@ -266,7 +266,7 @@ test("a kill after each write repeats no call, comment, issue or pull request", 
   for (const write of [/POST .*comments/, /POST \/issues$/, /POST \/pulls/, /receive-pack/, /rerun/, /PUT .*merge/]) {
     expect(kills).toContainEqual(expect.stringMatching(write));
   }
-  expect(world.roles()).toEqual(["auditor", "coder", "reviewer", "voter", "triager", "repairer", "reviewer"]);
+  expect(world.roles()).toEqual(["auditor", "coder", "reviewer", "voter", "triager", "repairer", "reviewer", "voter"]);
   expect(github.issues.map(({ title }) => title)).toEqual([
     "[DONE] Raise the value",
     "The value is wrong",
