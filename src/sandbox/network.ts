@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { connect, createServer, type ListenOptions, type Server, type Socket } from "node:net";
+import type { Duplex } from "node:stream";
 import { matchesDomainPatternWithPort } from "@anthropic-ai/sandbox-runtime/dist/sandbox/domain-pattern.js";
 import { createHttpProxyServer } from "@anthropic-ai/sandbox-runtime/dist/sandbox/http-proxy.js";
 import {
@@ -52,7 +53,7 @@ export function allowsHost(hosts: string[], host: string, port: number): boolean
 export function createProxy(hosts: string[], env: Env, refused: (target: string) => void, token?: string): Server {
   const http = env.HTTP_PROXY ?? env.http_proxy ?? "";
   const https = env.HTTPS_PROXY ?? env.https_proxy ?? http;
-  return createHttpProxyServer({
+  const proxy = createHttpProxyServer({
     filter(port, host) {
       const allowed = allowsHost(hosts, host, port);
       if (!allowed) refused(`${host}:${port}`);
@@ -62,6 +63,14 @@ export function createProxy(hosts: string[], env: Env, refused: (target: string)
     parentProxy: resolveParentProxy({ http, https, noProxy: env.NO_PROXY ?? env.no_proxy ?? "" }),
     proxyAuthToken: token,
   });
+  return proxy.prependListener("connect", (_, client: Duplex) => flushBeforeClosing(client));
+}
+
+/** The library drops a tunnel as soon as its server hangs up, and with it what a slow client has yet to take. */
+function flushBeforeClosing(client: Duplex): void {
+  const destroy = client.destroy.bind(client);
+  client.destroy = (error) =>
+    error || !client.writableEnded || client.writableFinished ? destroy(error) : client.once("finish", () => destroy());
 }
 
 export function createForwarder(host: string, port: number): Server {
