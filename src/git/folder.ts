@@ -1,6 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { writeAtomically } from "../base/files.ts";
+import { isNoLink } from "../sandbox/paths.ts";
 import { type Git, gitBytes, records } from "./command.ts";
 import { GITLINK } from "./diff.ts";
 import { type GitDirSpec, isolatedGit, readIfThere, writeGitDir } from "./git-dir.ts";
@@ -70,6 +71,8 @@ export async function openFolder(repository: Repository, gitDir: string, path: s
   const untracked = (...more: string[]): Promise<string[]> =>
     list(["ls-files", "-z", "--others", "--exclude-standard", ...ignoring(), ...more]);
   const prepare = (): void => {
+    // git would clean whatever that leads to.
+    if (!isNoLink(path)) throw new Error(`${path} has been replaced by a symlink.`);
     mkdirSync(path, { recursive: true });
     writeGitDir(gitDir, repository, { ...spec(), settings: [...(rules.settings ?? []), ...OWN_SETTINGS] });
     rmSync(`${index}.lock`, { force: true });

@@ -1,9 +1,9 @@
-import { existsSync } from "node:fs";
+import { type Dirent, existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Env } from "../base/dirs.ts";
 import { isWithin } from "../base/files.ts";
 import { PATH_VARIABLES, words } from "./environment.ts";
-import { pathsIn, toolchainPaths } from "./home.ts";
+import { isProjects, pathsIn, toolchainPaths } from "./home.ts";
 import { findNeeds, type Needs } from "./needs.ts";
 import { existingPath, listFolder } from "./paths.ts";
 
@@ -33,15 +33,20 @@ export const MACOS_FOLDERS = words(
 const NOT_PROGRAMS = words("/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssl/private /System/Volumes/Data");
 /** People keep projects here too. */
 const MIXED_FOLDERS = words("/opt /usr/src /usr/local/src");
+const PROJECT_DEPTH = 3;
 /** These pass into the sandbox, and name what a build needs. */
 const BUILD_VARIABLES = words("SHELL CC CXX PKG_CONFIG_PATH LD_LIBRARY_PATH");
 
-export function viewSystem(folders: string[], home: string, env: Env): SystemView {
+export function viewSystem(folders: string[], home: string, env: Env, mixed = MIXED_FOLDERS): SystemView {
   const tools = pathsIn(env, ["PATH", ...PATH_VARIABLES]).flatMap((path) => existingPath(path) ?? []);
-  const projects = MIXED_FOLDERS.flatMap((folder) => listFolder(folder, (entry) => entry.isDirectory())).filter(
-    (folder) => isProject(folder) && basename(folder) !== "homebrew" && !tools.some((path) => isWithin(path, folder)),
-  );
-  const hidden = [...projects, ...NOT_PROGRAMS];
+  const isInUse = (folder: string): boolean =>
+    basename(folder) === "homebrew" || tools.some((path) => isWithin(path, folder));
+  const projects = mixed.flatMap((folder) => projectsUnder(folder, PROJECT_DEPTH));
+  const secretsOf = (folder: string): string[] => [
+    ...listFolder(folder, ({ name }) => /^\.env/.test(name)),
+    join(folder, ".git", "config"),
+  ];
+  const hidden = [...projects.flatMap((folder) => (isInUse(folder) ? secretsOf(folder) : [folder])), ...NOT_PROGRAMS];
   const prefixes = (paths: string[]): string[] =>
     paths.flatMap((path) => existingPath(path) ?? []).map((path) => `${path}/`);
   const [inside, outside] = [
@@ -55,11 +60,21 @@ export function viewSystem(folders: string[], home: string, env: Env): SystemVie
   for (const folder of [...pathsIn(env, ["PATH"]), "/etc/alternatives"]) finder.programFolder(folder);
   for (const path of pathsIn(env, BUILD_VARIABLES)) finder.path(path);
   // Each call weighs this list, so what is shown anyway is taken out once.
-  const toolchains = toolchainPaths(home, env).map((path) => `${path}/`);
+  const toolchains = toolchainPaths(home, env)
+    .filter((path) => !isProjects(path, home))
+    .map((path) => `${path}/`);
   const whole = [...new Set(finder.needs.whole)].filter(
     (path) => !under(toolchains, path) || !under(toolchains, existingPath(path) ?? path),
   );
   return { folders, hidden, needs: { ...finder.needs, whole }, isSystem };
+}
+
+function projectsUnder(folder: string, depth: number): string[] {
+  const isWorthALook = (entry: Dirent): boolean =>
+    entry.isDirectory() && !/^(?:lib|lib64|include|share|node_modules)$/.test(entry.name);
+  return listFolder(folder, isWorthALook).flatMap((inner) =>
+    isProject(inner) ? [inner] : depth > 1 ? projectsUnder(inner, depth - 1) : [],
+  );
 }
 
 function isProject(folder: string): boolean {

@@ -3,6 +3,7 @@ import { mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
 import { isAbsolute, join, resolve } from "node:path";
 import type { Dirs, Env } from "../base/dirs.ts";
 import { LarchError, messageOf } from "../base/errors.ts";
+import { isWithin } from "../base/files.ts";
 import { lazy } from "../base/lazy.ts";
 import { excerpt } from "../base/text.ts";
 import { toolchainEnv } from "../toolchains/catalog.ts";
@@ -16,7 +17,7 @@ import { openMachine } from "./machine.ts";
 import { resolveNetworkPolicy } from "./network.ts";
 import { mergedFolder } from "./overlay.ts";
 import { pathWords } from "./path-words.ts";
-import { isKernels, realPath } from "./paths.ts";
+import { follow, isKernels, realPath } from "./paths.ts";
 import { type OwnFolders, resolveFilePolicy } from "./policy.ts";
 import { requireProgram, runProcess } from "./process.ts";
 import { isProgram } from "./programs.ts";
@@ -60,7 +61,11 @@ export async function confineWith(backend: Backend, options: SandboxOptions): Pr
     if (overlays.length === 0) requireProgram(spec.argv, cwd, { ...env, ...spec.env });
     await using cleanup = new AsyncDisposableStack();
     const { folder, folders, own } = makeCallFolders(confinement, backend, dirs, cleanup);
-    const files = await resolveFilePolicy(withPrograms(confinement, spec.argv), machine, own);
+    const files = await resolveFilePolicy(
+      withPrograms(confinement, spec.untrustedArgv ? [] : spec.argv, dirs),
+      machine,
+      own,
+    );
     const { home, seed } = pinnedFiles(confinement.pins, folders);
     makeStandInHome(folders, files.open, home);
     const tmp = files.standIns.has(SHARED_TMP) ? SHARED_TMP : folders.tmp;
@@ -115,9 +120,15 @@ export async function confineWith(backend: Backend, options: SandboxOptions): Pr
 }
 
 /** A program that the caller names by its whole path counts as named. The text of a shell command does not. */
-function withPrograms(confinement: Confinement, argv: string[]): Confinement {
+function withPrograms(confinement: Confinement, argv: string[], { state }: Dirs): Confinement {
   const { shown = [], beside = [] } = confinement.named ?? {};
-  const programs = argv.filter((word) => isAbsolute(word) && !isKernels(word) && isProgram(word));
+  // An agent may have written what lies in a run's folders, and a script's text names further programs.
+  const own = [state, confinement.tree, confinement.scratch].map(realPath);
+  const isRuns = (word: string): boolean =>
+    [resolve(word), ...follow(word).links.map(({ path }) => path), realPath(word)].some((path) =>
+      own.some((folder) => isWithin(path, folder)),
+    );
+  const programs = argv.filter((word) => isAbsolute(word) && !isKernels(word) && isProgram(word) && !isRuns(word));
   return { ...confinement, named: { shown: [...shown, ...programs], beside } };
 }
 

@@ -2,7 +2,7 @@ import { dirname, join } from "node:path";
 import type { Dirs, Env } from "../base/dirs.ts";
 import { isWithin } from "../base/files.ts";
 import { PATH_VARIABLES } from "./environment.ts";
-import { credentialPaths, homeView, pathsIn, toolchainPaths } from "./home.ts";
+import { credentialPaths, homeView, isProjects, pathsIn, toolchainPaths } from "./home.ts";
 import type { Machine } from "./machine.ts";
 import { findNeeds, type Needs } from "./needs.ts";
 import { existingPath, isNoLink, realPath } from "./paths.ts";
@@ -55,7 +55,10 @@ export async function openGround(
 export async function closedGround(confinement: Confinement, machine: Machine, checkouts: string[]): Promise<Ground> {
   const home = realPath(machine.dirs.home);
   const system = machine.viewSystem();
-  const toolchains = toolchainsOf(home, machine.env);
+  const variables = pathsIn(machine.env, PATH_VARIABLES);
+  const toolchains = toolchainsOf(home, machine.env).filter(
+    (path) => variables.includes(path) || !isProjects(path, home),
+  );
   const known = settle([["/", "hide"], ...wish("read", toolchains)]);
   const needs = needsOf(confinement, machine);
   const named = [...needs.whole, ...needs.sifted, ...needs.sources];

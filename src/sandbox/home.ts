@@ -64,6 +64,12 @@ export function toolchainPaths(home: string, env: Env): string[] {
   return [...TOOLCHAINS.map((path) => join(home, path)), ...programs, ...libraries].filter(existingPath);
 }
 
+/** Whether a `bin` on the PATH, or what lies beside it, is a project's, and so may hold ignored files. */
+export function isProjects(path: string, home: string): boolean {
+  const isUsual = TOOLCHAINS.some((name) => isWithin(path, join(home, name)));
+  return !isUsual && dirname(path) !== home && existingPath(join(dirname(path), ".git")) !== undefined;
+}
+
 export function pathsIn(env: Env, names: string[]): string[] {
   return names.flatMap((name) => env[name]?.split(":") ?? []).filter((path) => isAbsolute(path));
 }

@@ -98,6 +98,10 @@ function ownRules({ rules, socketFolders }: FilePolicy, tmpPrefix: string, tmp: 
   const devices = DEVICES.map((name) => `(literal "/dev/${name}")`).join(" ");
   const shown = [...rules].flatMap(([path, mode]) => (mode === "hide" ? [] : [path]));
   const parents = new Set(shown.flatMap(parentsOf).filter((path) => modeOf(rules, path) === "hide"));
+  // Linux cannot move a mount. Here a folder could be swapped for a symlink, or carried out from under its rules.
+  const fixed = new Set(
+    [...rules.keys()].flatMap((path) => [path, ...parentsOf(path)]).filter((path) => modeOf(rules, path) === "write"),
+  );
   const sockets = socketFolders.flatMap((path) => [
     `(allow network-bind network-inbound (local unix-socket (subpath ${quote(path)})))`,
     `(allow network-outbound (remote unix-socket (subpath ${quote(path)})))`,
@@ -107,6 +111,7 @@ function ownRules({ rules, socketFolders }: FilePolicy, tmpPrefix: string, tmp: 
     // Other calls' temporary folders lie beside this one's, whatever a grant opens there.
     `(deny file-read* file-write* (prefix ${quote(tmpPrefix)}))`,
     ...lines([[tmp, "write"]]),
+    ...[...fixed].map((path) => `(deny file-write-unlink (literal ${quote(path)}))`),
     `(allow file-write* ${devices} (subpath "/dev/fd"))`,
     // A path to something open may pass through hidden folders, and Bun lists each on its way.
     "(allow file-read-metadata (vnode-type DIRECTORY) (vnode-type SYMLINK))",

@@ -48,6 +48,8 @@ export async function resolveFilePolicy(
   const places = overlays.flatMap(({ at, upper }) => at.map((path): Wish => [path, upper ? "write" : "read"]));
   const misplaced = places.find(([path]) => existingPath(path) !== path);
   if (misplaced) throw new Error(`An overlay needs a real folder at ${misplaced[0]}.`);
+  const swapped = [tree, cache].find((path) => path && !isNoLink(path));
+  if (swapped) throw new Error(`${swapped} has been replaced by a symlink.`);
   const guards = [
     ...wish(grants.write?.includes(gitDir) ? "write" : "read", [gitDir].filter(isNoLink)),
     ...wish("hide", confinement.hide ?? []),

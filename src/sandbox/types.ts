@@ -80,7 +80,12 @@ export interface Refusal {
 }
 
 /** `env` is added to the allow-listed environment; `cwd` defaults to the tree. */
-export type ConfinedSpec = Omit<ProcessSpec, "cwd" | "env"> & { cwd?: string; env?: Env };
+export type ConfinedSpec = Omit<ProcessSpec, "cwd" | "env"> & {
+  cwd?: string;
+  env?: Env;
+  /** Set where an agent chose part of `argv`. Otherwise a program that it names by its whole path is shown. */
+  untrustedArgv?: boolean;
+};
 
 export interface ConfinedResult extends ProcessResult {
   refusals: Refusal[];

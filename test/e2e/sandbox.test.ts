@@ -99,7 +99,7 @@ test("setup, a writer, its planted hook and test script, and a reader each get w
   using world = createWorld();
   const { reached, result } = await tryEveryRule(world, []);
   expect(reached).toEqual({
-    setup: ["scratch", "tree"],
+    setup: ["scratch", "tree", "git"],
     coder: ["scratch", "tree", "key"],
     hook: ["scratch", "tree", "git"],
     check: ["scratch", "tree"],

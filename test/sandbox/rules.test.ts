@@ -107,6 +107,7 @@ test("the Seatbelt profile denies by default, and ends with larch's file rules f
     `(deny file-write* (subpath "${tree}/.git"))`,
   ].map((rule) => stderr.indexOf(rule));
   expect(order).toEqual(order.filter((at) => at > 0).sort((a, b) => a - b));
+  expect(stderr.indexOf(`(deny file-write-unlink (literal "${tree}"))`)).toBeGreaterThan(order.at(-1));
   expect(stderr).toContain('(global-name "com.apple.cfprefsd.daemon")');
   expect(stderr).toContain(`(allow file-read-data (literal "${world.larchHome}"))`);
 

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { viewSystem } from "../../src/sandbox/closed-view.ts";
 import { readHelpers } from "../../src/sandbox/filter.ts";
 import { pathWords } from "../../src/sandbox/path-words.ts";
 import { createWorld, until, writeFiles } from "../support/world.ts";
@@ -101,12 +102,38 @@ test("a program on the PATH has what it needs from anywhere, and shows no projec
 test("a program that the caller names is there, and the user's default package manager is in the cache", async () => {
   using world = createWorld();
   writeFiles(world.home, { "plugin/check.sh": 'cat "$COREPACK_HOME/lastKnownGood.json"', "plugin/notes": "made-up" });
-  const { sh } = await openShell(world);
+  const { sh, tree } = await openShell(world);
   const [script, notes] = [join(world.home, "plugin/check.sh"), join(world.home, "plugin/notes")];
   const pins = { above: {}, home: {}, env: {}, cache: { "corepack/lastKnownGood.json": "pnpm 9" } };
   const argv = ["sh", "-c", 'sh "$0"; cat "$1"', script, notes, "/proc/self/exe"];
   expect((await sh("", { pins }, { argv })).stdout).toBe("pnpm 9");
   expect((await sh(`sh ${script}`, { pins })).stdout).toBe("");
+  expect((await sh("", { pins }, { argv, untrustedArgv: true })).stdout).toBe("");
+  writeFiles(tree, { planted: `#!/bin/sh\ncat ${script}` });
+  expect((await sh("", {}, { argv: [join(tree, "planted")] })).stdout).toBe("");
+  symlinkSync(world.home, `${tree}.link`);
+  await expect(sh("true", { cache: `${tree}.link` })).rejects.toThrow("replaced by a symlink");
+});
+
+test("a project on the PATH or among the system's programs keeps its secrets", async () => {
+  using world = createWorld();
+  const [project, opt] = [join(world.home, "project"), join(world.dir, "opt")];
+  writeFiles(project, {
+    ".gitignore": "/bin\n*.key",
+    "bin/built": `#!/bin/sh\ncat ${project}/lib/*`,
+    "lib/code": "code",
+    "lib/a.key": "made-up",
+  });
+  world.git("init", "-q", project);
+  world.env.PATH += `:${project}/bin`;
+  expect((await (await openShell(world)).sh("built")).stdout).toBe("code");
+
+  writeFiles(opt, { "acme/api/.env": "", "app/.env": "", "app/bin/tool": "", "browser/run": "" });
+  const { hidden } = viewSystem([opt], world.home, { PATH: `${opt}/app/bin` }, [opt]);
+  expect(hidden.filter((path) => path.startsWith(opt) && existsSync(path)).sort()).toEqual([
+    `${opt}/acme/api`,
+    `${opt}/app/.env`,
+  ]);
 });
 
 test("a failure that names a hidden path names its grant, but never one for a login", async () => {

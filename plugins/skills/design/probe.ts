@@ -59,7 +59,8 @@ function createAttempt(run: Run, { job: { tree }, entries }: Drafter): Attempt {
   const made = new Map<string, ReturnType<Attempt>>();
   async function start(argv: string[], cwd: string): ReturnType<Attempt> {
     try {
-      const { stdout, stderr, status, ended } = await run.exec(tree, { argv, cwd, timeoutMs: TIMEOUT_SECONDS * 1000 });
+      const spec = { argv, cwd, timeoutMs: TIMEOUT_SECONDS * 1000, untrustedArgv: true };
+      const { stdout, stderr, status, ended } = await run.exec(tree, spec);
       const output = Bun.stripANSI(`${stdout}\n${stderr}`);
       if (ended === "timeout") return { output, failure: `took more than ${TIMEOUT_SECONDS} s` };
       const tail = excerpt(redact(output.replaceAll(tree.path, ".")).slice(-300), 300);
