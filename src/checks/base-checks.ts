@@ -35,7 +35,13 @@ interface BaseParts extends CacheParts, Pick<Spawner, "check"> {
 const Remembered = v.object({
   version: v.literal(1),
   at: v.number(),
-  result: v.looseObject({ command: v.string(), passed: v.boolean(), output: v.string() }),
+  repeated: v.optional(v.boolean()),
+  result: v.looseObject({
+    command: v.string(),
+    passed: v.boolean(),
+    output: v.string(),
+    digest: v.optional(v.string()),
+  }),
 });
 
 const KEY = "base";
@@ -55,19 +61,34 @@ export function openBaseChecks({ session, trees, cache, setups, commandsAt, chec
     const { recipe } = await cache.recipeAt(commit);
     return join(warmDir(host.dirs), "baselines", `${sha256(JSON.stringify([recipe, commit, command]))}.json`);
   };
-  const recall = async (commit: string, command: string): Promise<CheckResult | undefined> => {
-    const file = await memoFile(commit, command);
+  const readMemo = (file: string | undefined) => {
     const known = file === undefined ? undefined : parseJson(Remembered, readIfThere(file));
-    return known && Date.now() - known.at < BASELINE_DAYS * DAY_MS ? known.result : undefined;
+    return known && Date.now() - known.at < BASELINE_DAYS * DAY_MS ? known : undefined;
+  };
+  const recall = async (commit: string, command: string): Promise<CheckResult | undefined> => {
+    const known = readMemo(await memoFile(commit, command));
+    return known?.result.passed || known?.repeated ? known.result : undefined;
   };
 
   const runIn = async ({ tree }: TreeFolder, command: string): Promise<CheckResult> => {
     const { log: _, ...result } = await check(KEY, tree, command, { base: true, signal: closing.signal });
-    const file = await memoFile(tree.base, command);
-    // A timeout or a missing program tells of this machine today, and not of the commit.
-    if (file && !result.ended) await writeAtomically(file, JSON.stringify({ version: 1, at: Date.now(), result }));
+    const [file, { sandbox }] = await Promise.all([memoFile(tree.base, command), host.config()]);
+    // A timeout, a missing program or a service that is down tells of this machine today, and not of the commit.
+    if (!file || result.ended || (!result.passed && sandbox.ports.length > 0)) return result;
+    // A flaky failure would excuse each later change that breaks the same test, so one counts only once it repeats.
+    const last = readMemo(file)?.result;
+    const repeated = last?.passed === false && last.digest === result.digest;
+    await writeAtomically(file, JSON.stringify({ version: 1, at: Date.now(), repeated, result }));
     return result;
   };
+
+  const runAlone = (commit: string, command: string): Promise<CheckResult> =>
+    inNewTree(commit, async (folder) => {
+      for (const earlier of (await commandsAt(commit)).checksBefore(command)) {
+        await check(KEY, folder.tree, earlier, { base: true, signal: closing.signal });
+      }
+      return runIn(folder, command);
+    });
 
   const inNewTree = async <Value>(commit: string, work: (folder: TreeFolder) => Promise<Value>): Promise<Value> => {
     await using scratch = await trees.scratch();
@@ -83,8 +104,12 @@ export function openBaseChecks({ session, trees, cache, setups, commandsAt, chec
     const known = await Promise.all(checks.map((command) => recall(commit, command)));
     if (!layer && known.every(Boolean)) return;
     await inNewTree(commit, async (folder) => {
-      for (const command of checks)
-        await results.getOrInsertComputed(`${commit} ${command}`, () => runIn(folder, command));
+      for (const command of checks) {
+        // Also one that has been asked for meanwhile, since the next may need what it makes.
+        const running = runIn(folder, command);
+        results.getOrInsert(`${commit} ${command}`, running);
+        await running;
+      }
       if (layer) await addBuilt(await host.repository(), layer.dir, folder, builds);
     });
   };
@@ -134,7 +159,7 @@ export function openBaseChecks({ session, trees, cache, setups, commandsAt, chec
     resultOf: (commit, command) =>
       results.getOrInsertComputed(`${commit} ${command}`, async () => {
         try {
-          return (await recall(commit, command)) ?? (await inNewTree(commit, (folder) => runIn(folder, command)));
+          return (await recall(commit, command)) ?? (await runAlone(commit, command));
         } catch (error) {
           if (hasCode(error, "SETUP_FAILED")) return notSetUp(command, error as LarchError);
           throw error;

@@ -14,7 +14,7 @@ export async function checkOnBench(job: Verification, command: string): Promise<
   const [bench] = await Promise.all([trees.benchOf(tree), programs.base.warmUp(tree.base)]);
   await trees.folderOf(bench).moveTo({ head: commit ?? tree.head, checkpoint: commit ?? tree.checkpoint });
   try {
-    await programs.prepareFor(key, bench, command);
+    for (const earlier of await programs.prepareFor(key, bench, command)) await programs.check(key, bench, earlier);
   } catch (error) {
     if (!hasCode(error, "SETUP_FAILED")) throw error;
     return notSetUp(command, error as LarchError);

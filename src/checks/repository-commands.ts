@@ -12,6 +12,8 @@ import type { Commands } from "../toolchains/project.ts";
 export interface RepositoryCommands extends Commands {
   /** The checks that a change to these files needs. Configured checks all run. */
   checksFor(changed: string[]): string[];
+  /** The checks whose output this one may need. Detected checks need none. */
+  checksBefore(command: string): string[];
   checkEnv: Env;
   /** Set where checks fill a cache: the folders that build tools bring up to date with any source. */
   builds?: string[];
@@ -40,6 +42,7 @@ export async function findCommands(host: InnerHost, commit: string): Promise<Rep
     setup,
     checks: own.checks ?? allChecks(projects),
     checksFor: (changed) => own.checks ?? affectedChecks(projects, changed),
+    checksBefore: (command) => own.checks?.slice(0, Math.max(0, own.checks.indexOf(command))) ?? [],
     checkEnv: setup === detected ? Object.assign({}, ...projects.map(({ checkEnv }) => checkEnv)) : {},
     builds:
       building.length > 0

@@ -29,10 +29,21 @@ export interface Setups {
   /**
    * The same for a check, in a tree that only checks use. A new commit, or a second run of one command, begins without
    * what earlier checks left, except builds. Otherwise a check finds what those before it made.
+   * Gives the checks that must run first, as this one may need what they make.
    */
-  prepareFor(key: string, tree: Tree, command: string): Promise<void>;
+  prepareFor(key: string, tree: Tree, command: string): Promise<string[]>;
   /** Where readers may get a throwaway view of the tree with its dependencies. It neither installs nor waits. */
   playground(tree: Tree): Promise<string | undefined>;
+}
+
+/** The checks that have run in a tree since it was last cleaned. */
+interface Series {
+  commit: string;
+  commands: Set<string>;
+  /** What lay beside the commit's files then. */
+  entries: string;
+  /** Those for which the checks before them were seen to leave nothing. */
+  standAlone: Set<string>;
 }
 
 export function openSetups({ session, trees, commandsAt, runSetup }: CacheParts, cache: WarmCache): Setups {
@@ -41,8 +52,7 @@ export function openSetups({ session, trees, commandsAt, runSetup }: CacheParts,
   /** By tree, the checkpoint that its install was last found good for. */
   const settled = new Map<string, string>();
 
-  /** By tree, the checks that have run since it was last cleaned. */
-  const seriesIn = new Map<string, { commit: string; commands: Set<string> }>();
+  const seriesIn = new Map<string, Series>();
 
   const isOutdated = async (tree: Tree, commit: string, reads: string[] = []): Promise<boolean> =>
     editsInputs(await changesBetween(await host.repository(), commit, tree.checkpoint), reads) &&
@@ -145,13 +155,23 @@ export function openSetups({ session, trees, commandsAt, runSetup }: CacheParts,
     needSetup,
     prepare: (key, tree) => prepare(key, tree, false),
     async prepareFor(key, tree, command) {
-      const series = seriesIn.get(tree.name);
-      const goesOn = series?.commit === tree.checkpoint && !series.commands.has(command);
-      if (goesOn && readInstall(trees.folderOf(tree))) return void series.commands.add(command);
+      const beside = async (): Promise<string> =>
+        entriesBeyond(tree.path, await listCommit(await host.repository(), tree.checkpoint)).join("\0");
+      const earlier = (await commandsAt(tree.base)).checksBefore(command);
+      const last = seriesIn.get(tree.name);
+      const series = last?.commit === tree.checkpoint ? last : undefined;
+      if (series && !series.commands.has(command) && readInstall(trees.folderOf(tree))) {
+        series.commands.add(command);
+        if (earlier.length > 0 && (await beside()) === series.entries) series.standAlone.add(command);
+        return [];
+      }
       seriesIn.delete(tree.name);
       needSetup(tree);
       await prepare(key, tree, true);
-      seriesIn.set(tree.name, { commit: tree.checkpoint, commands: new Set([command]) });
+      const standAlone = series?.standAlone ?? new Set();
+      const commands = new Set([...earlier, command]);
+      seriesIn.set(tree.name, { commit: tree.checkpoint, commands, entries: await beside(), standAlone });
+      return standAlone.has(command) ? [] : earlier;
     },
     async playground(tree) {
       if ((await cache.mode()) !== "overlay") return undefined;

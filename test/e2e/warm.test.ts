@@ -242,3 +242,24 @@ test("a reviewer can use the warm dependencies in a view that keeps nothing, and
   await review();
   expect(seen).toEqual([undefined, "1\n5\n", "1\n5\n"]);
 });
+
+test("a check finds what an earlier one built, also in its rerun and on the base", async () => {
+  using world = createWorld({
+    ".gitignore": "dist\n",
+    "larch.toml": 'checks = ["cp value dist", "grep -x [0-9] dist"]\n',
+    value: "1\n",
+  });
+  const values = { coder: "99\n", repairer: "2\n" };
+  const calls = scriptAgents(world, ({ role }) => (values[role] ? { write: { value: values[role] } } : {}));
+  const result = await world.json(["implement", "Raise it", "--panel", "quick"]);
+  expect(result.checks).toMatchObject([{ passed: true }, { passed: true }]);
+  expect(calls.slice(0, 2).map(({ role }) => role)).toEqual(["coder", "repairer"]);
+});
+
+test("a failure on the base is remembered only once a second run has seen it", async () => {
+  using world = createWorld({ "larch.toml": 'checks = ["false"]\n' });
+  scriptAgents(world, ({ role }) => (role === "coder" ? { write: { value: "2\n" } } : {}));
+  const takesBaseline = async () =>
+    (await world.json(["implement", "Add it", "--panel", "quick"])).stderr.includes("Checking without the change");
+  expect([await takesBaseline(), await takesBaseline(), await takesBaseline()]).toEqual([true, true, false]);
+});

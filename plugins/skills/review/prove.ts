@@ -69,10 +69,13 @@ async function prove(run: Run, head: string, finding: ReviewFinding): Promise<Pr
   if (!without || without.passed) return unproven("The test passes on this code.");
   if (!without.output.includes(marker)) return unproven("The test fails, but not by its own assertion.");
 
-  const [control] = await run.checks("with-fix", trial.tree, [command]);
+  // It begins at `head`, so that the prover does not choose the checks.
+  await using fixed = await throwaway(run, "control", head);
+  await run.reset("trial-fix", fixed.tree, { head, checkpoint: trial.tree.checkpoint });
+  const [control] = await run.checks("with-fix", fixed.tree, [command]);
   if (!control?.passed) return unproven("The test also fails with a trial fix, so it may fail on any code.");
   if (control.output.includes(marker)) return unproven("The test prints its failure message even when it passes.");
-  const broken = (await run.checks("checks", trial.tree)).find(({ passed }) => !passed);
+  const broken = (await run.checks("checks", fixed.tree)).find(({ passed }) => !passed);
   if (broken) return unproven(`What the test asks for breaks the check \`${broken.command}\`.`);
   return { status: "proven", reason: excerpt(summary, 300), files, command, commit, output: without.output };
 }
