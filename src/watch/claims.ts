@@ -3,6 +3,7 @@
 import type { Comment } from "../forge/types.ts";
 import { type PublicText, redact } from "../safety/redact.ts";
 import { sideOf, type Thread, type Watcher } from "./context.ts";
+import { isInsider } from "./vetting.ts";
 
 const ISSUE = "watcher v1";
 const GREETING = `**larch** has taken this issue, and will ask here where it needs you. People with write access can \
@@ -36,8 +37,13 @@ export async function releaseIssue(watcher: Watcher, number: number): Promise<vo
 }
 
 async function claimsOn(watcher: Watcher, thread: Thread, subject: string): Promise<Comment[]> {
-  const comments = await sideOf(watcher, thread).comments.list(thread.number);
-  return comments.filter(({ marker }) => marker?.includes(`${subject} by=`));
+  const { comments, people } = sideOf(watcher, thread);
+  const claims: Comment[] = [];
+  for (const comment of await comments.list(thread.number)) {
+    const counts = async () => isOwn(watcher, comment) || isInsider(people, comment.author);
+    if (comment.marker?.includes(`${subject} by=`) && (await counts())) claims.push(comment);
+  }
+  return claims;
 }
 
 function isOwn({ state }: Watcher, { marker = "" }: Comment): boolean {

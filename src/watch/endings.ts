@@ -70,7 +70,7 @@ export function drop(watcher: Watcher, task: Task): Status {
 
 export function end({ state, tasks }: Watcher, task: Task, detail: string, { mayGoOn = false } = {}): Status {
   if (task.run && !mayGoOn) state.dropPacks(task.run);
-  Object.assign(task, { active: false, asked: undefined });
+  task.active = false;
   state.save(task);
   tasks.delete(task.key);
   return { state: "ended", detail };

@@ -47,22 +47,27 @@ export async function obey(watcher: Watcher, task: Task, heard: Heard): Promise<
   };
 
   if (word === "cancel") return accept("Cancelled. Set the label again to start anew.", { isCancelled: true });
+  const isAnswer = question !== undefined && isAfterQuestion(task, question, heard);
+  // A crash came between the answer and its reply.
+  if (task.answering === heard.key && !isAnswer) return accept("Going on.");
+  if (question?.kind === "withheld") return refuse("This question can be answered only at the terminal.");
   const isChoice = question?.kind === "gate" && question.choices.some((choice) => choice.word === word);
-  if (word === "fix" && !isChoice) return requestChange(watcher, task, heard, record, by);
+  if (word === "fix" && !isChoice)
+    return requestChange(watcher, task, heard, record, by === "ci" && !isAnswer ? "person" : by);
   if (!question) {
     if (word !== "resume") return refuse(`No question is open${task.asked ? " any more" : ""}.\n\n${USAGE}`);
     if (by === "itself" || by === "slot") return refuse("The run is going on already.");
     if (by === "nothing") return refuse("The run has ended, and left its pull request to you.");
     if (by === "budget") return refuse("The watcher's daily budget is spent. The run goes on by itself when it may.");
   } else {
-    if (question.kind === "withheld") return refuse("This question can be answered only at the terminal.");
-    if (!isAfterQuestion(task, question, heard))
-      return refuse("It is older than the open question, so it is no answer.");
+    if (!isAnswer) return refuse("It is older than the open question, so it is no answer.");
     const fault = faultOf(question, heard);
     if (fault) return refuse(`${fault}\n\n${renderChoices(question.choices)}`);
   }
 
   if (question?.kind === "edited") return accept("Going on.", { vetted: task.edited, edited: undefined });
+  task.answering = heard.key;
+  watcher.state.save(task);
   if (question?.kind === "gate" && record) {
     const isFirst = await requeue(watcher, record, { answer: word, note });
     return isFirst ? accept(`Going on with \`${word}\`.`) : refuse(TOO_LATE);
@@ -85,7 +90,7 @@ function isAfterQuestion({ asked }: Task, { key }: Question, { thread, comment }
 }
 
 function faultOf({ kind, choices }: Question, { word, note }: Heard): string | undefined {
-  if (word === "resume" && kind !== "gate") return undefined;
+  if (word === "resume" && (kind === "stall" || kind === "ended")) return undefined;
   const choice = choices.find((one) => one.word === word);
   if (choice) return choice.needsNote && !note ? `\`${word}\` needs your words after it.` : undefined;
   const shown = excerpt(word.replaceAll("`", ""), 40);

@@ -8,7 +8,7 @@ import type { Envelope } from "../outcome/envelope.ts";
 import type { OpenGate } from "../outcome/gate.ts";
 import { type PublicText, redact } from "../safety/redact.ts";
 import type { RunRecord } from "../store/types.ts";
-import { hasDiedTooOften } from "./remedy.ts";
+import { hasDiedTooOften, isAtQuestion, PULL_STALLS } from "./remedy.ts";
 import type { Task } from "./state.ts";
 
 export interface Choice {
@@ -50,7 +50,8 @@ export function questionOf(task: Task, record: RunRecord | undefined): Question 
     return { key: keyOf(edited.title, edited.body, edited.plan), kind: "edited", text, choices: [approve, CANCEL] };
   }
   const again = (meaning: string): Choice[] => [{ word: "resume", meaning }, CANCEL];
-  if (fault || hasDiedTooOften(task) || !record?.envelope) {
+  const isCutShort = record?.state === "interrupted" && hasDiedTooOften(task);
+  if (!record?.envelope || isCutShort || (fault && !isAtQuestion(record))) {
     const text = fault
       ? `larch cannot work on this, for \`${fault.code}\`. The watcher's log has the cause.`
       : `The watcher has died ${task.deaths} times in a row at one step of this run.`;
@@ -59,24 +60,34 @@ export function questionOf(task: Task, record: RunRecord | undefined): Question 
 
   const { envelope, parkedAt, state } = record;
   const gate = envelope.outcome === "waiting" ? envelope.gate : undefined;
-  const key = keyOf(parkedAt, envelope.error_code, parkedAt ? 0 : round);
+  // The watcher itself resumes these again and again.
+  const isRoutine = PULL_STALLS.includes(envelope.error_code ?? "");
+  const key = keyOf(parkedAt, envelope.error_code, parkedAt ? 0 : isRoutine ? round : record.updatedAt);
   if (isWithheld(task, record, gate)) {
     const text = `A question waits at the terminal: \`larch status ${record.id}\`.`;
     return { key, kind: "withheld", text, choices: [] };
   }
   if (gate)
-    return { key, kind: parkedAt ? "gate" : "stall", ...(gate.name === "merge" ? ofMerge : ofGate)(gate, envelope) };
+    return {
+      key,
+      kind: parkedAt ? "gate" : "stall",
+      ...(gate.name === "merge" ? ofMerge : ofGate)(gate, envelope, task),
+    };
   if (state !== "refused") return { key, kind: "stall", ...ofStall(envelope) };
   const text = `The run has ended with \`${envelope.error_code}\`. ${envelope.message}`;
   return { key, kind: "ended", text, choices: again("Start a new run, which reads your note too.") };
 }
 
 /** An agent that has seen a security finding may speak of it, so then only larch's own words are posted. */
-function isWithheld({ isSensitive }: Task, { envelope, parkedAt = "" }: RunRecord, gate?: OpenGate): boolean {
+function isWithheld(
+  { isSensitive, isWriterWary }: Task,
+  { envelope, parkedAt = "" }: RunRecord,
+  gate?: OpenGate,
+): boolean {
   const name = gate?.name ?? envelope?.error_code ?? "";
   if (ALWAYS_WITHHELD.includes(name)) return true;
   if (name === "merge") return doubtsOf(envelope)?.some(({ security }) => security) ?? true;
-  const isOpen = [...OPEN_GATES, ...OPEN_STALLS].includes(name) || BEFORE_REVIEW.test(parkedAt);
+  const isOpen = [...OPEN_GATES, ...OPEN_STALLS].includes(name) || (BEFORE_REVIEW.test(parkedAt) && !isWriterWary);
   return isSensitive === true && !isOpen;
 }
 
@@ -94,10 +105,12 @@ function ofGate({ question, detail, choices, meanings = {}, with_note }: OpenGat
   return { text: question, detail, choices: [...offered, CANCEL] };
 }
 
-/** The gate's own words can hold a security finding. */
-function ofMerge(gate: OpenGate, envelope: Envelope): Content {
+/** The gate's own words can hold a security finding, and a doubt can quote an agent who has seen one. */
+function ofMerge(gate: OpenGate, envelope: Envelope, { isSensitive }: Task): Content {
   const doubts = doubtsOf(envelope) ?? [];
-  const detail = doubts.map(({ code, text }) => `- \`${code}\`: ${excerpt(redact(text), 1000)}`).join("\n");
+  const detail = doubts
+    .map(({ code, text }) => `- \`${code}\`${isSensitive ? "" : `: ${excerpt(redact(text), 1000)}`}`)
+    .join("\n");
   return {
     ...ofGate(gate),
     text: `This is not merged. The evidence leaves ${plural(doubts.length, "doubt")}.`,

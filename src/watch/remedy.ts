@@ -12,7 +12,7 @@ export type Remedy =
   | { by: "time"; at: number; isQuota?: boolean };
 
 /** A resume of these only looks again, and stalls anew where nothing has changed. */
-const PULL_STALLS = [
+export const PULL_STALLS = [
   ...AWAITS_REVIEW,
   ...["PULL_REQUEST_DRAFT", "PULL_REQUEST_CLOSED", "MERGE_REFUSED", "MERGE_IN_BRANCH", "MERGE_QUEUE_TIMED_OUT"],
   ...["CI_NEEDS_APPROVAL", "CI_NEEDS_ACTION", "CI_TIMED_OUT", "CI_RED_ON_BASE"],
@@ -32,7 +32,7 @@ export function remedyFor(record: RunRecord | undefined, task: Known, pollMs: nu
       : { by: "person" };
   if (record?.state === "running" || (record?.state === "queued" && task.isInFleet)) return { by: "itself" };
   if (record?.state === "done") return { by: "nothing" };
-  if (task.fault) return retry(task.fault.code, task.fault.at);
+  if (task.fault && !isAtQuestion(record)) return retry(task.fault.code, task.fault.at);
   if (!record?.envelope || record.state === "interrupted" || record.state === "queued")
     return { by: hasDiedTooOften(task) ? "person" : "slot" };
 
@@ -50,6 +50,11 @@ export function remedyFor(record: RunRecord | undefined, task: Known, pollMs: nu
   }
   // An issue that is still closed is never asked about.
   return isOutage(code) || state === "failed" || code === "ISSUE_CLOSED" ? retry(code, updatedAt) : { by: "person" };
+}
+
+/** Whatever went wrong before, a resume of such a run would be its answer. */
+export function isAtQuestion(record: RunRecord | undefined): boolean {
+  return record?.parkedAt !== undefined && record.state !== "interrupted";
 }
 
 export function hasDiedTooOften({ deaths }: Pick<Task, "deaths">): boolean {

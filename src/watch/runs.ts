@@ -11,6 +11,9 @@ import type { Task } from "./state.ts";
 /** Also takes in the events that are new: what they cost, and what they tell of the run. */
 export async function readRun(watcher: Watcher, task: Task): Promise<RunRecord | undefined> {
   const record = task.run === undefined ? undefined : await watcher.store.get(task.run);
+  // Someone else has moved the run since, or it has parked before the watcher's pause could land.
+  if (record && task.fault && record.updatedAt > task.fault.at) task.fault = undefined;
+  if (record && ["waiting", "stalled"].includes(record.state) && !watcher.turns.has(task.key)) task.isPaused = false;
   if (record) await followRun(watcher, task);
   // The store leaves a fleet's runs out while its database is silent, and the queue then throws.
   else if (task.isInFleet) await watcher.queue?.budget();
@@ -23,7 +26,8 @@ export async function followRun({ store, state, tally }: Watcher, task: Task): P
   for (const event of await store.events(run, { after: task.read, types: ["call_end", "fact", "panel"] })) {
     if (event.id <= task.read || task.run !== run) continue;
     task.read = event.id;
-    task.isSensitive ||= isSensitive(event);
+    task.isWriterWary ||= event.type === "fact" && event.name === "security_remark";
+    task.isSensitive ||= task.isWriterWary || isSensitive(event);
     if (event.type === "fact" && event.name === "pull_request") task.pull = Number(event.value);
     if (event.type !== "call_end") continue;
     state.spend(run, event.id, event.at, spentOn([event.usage]));
@@ -99,7 +103,7 @@ export async function retire({ store, queue }: Watcher, task: Task, record: RunR
 /** So that the next start is a new run's. */
 export function forgetRun({ state }: Watcher, task: Task): void {
   if (task.run) state.dropPacks(task.run);
-  const none = { run: undefined, pull: undefined, seen: undefined, fault: undefined, asked: undefined };
-  const off = { isInFleet: false, isSensitive: false, isPaused: false, isCancelled: false };
+  const none = { run: undefined, pull: undefined, seen: undefined, fault: undefined };
+  const off = { isInFleet: false, isSensitive: false, isWriterWary: false, isPaused: false, isCancelled: false };
   Object.assign(task, { ...none, ...off, read: 0, tries: 0, deaths: 0 } satisfies Partial<Task>);
 }

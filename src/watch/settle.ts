@@ -129,7 +129,9 @@ async function ask(watcher: Watcher, task: Task, record: RunRecord | undefined):
   if (task.asked?.key !== question.key) {
     const thread = question.kind === "edited" ? ({ on: "issue", number: task.number } as const) : threadOf(task);
     const text = renderQuestion(question, record?.id);
-    const posted = await sideOf(watcher, thread).comments.once(thread.number, `question v1 ${question.key}`, text);
+    // A question that comes back is posted anew, or an answer to the one between would count for it.
+    const marker = `question v1 ${question.key} after=${task.asked?.id ?? 0}`;
+    const posted = await sideOf(watcher, thread).comments.once(thread.number, marker, text);
     const at = Date.parse(posted.createdAt ?? posted.updatedAt);
     task.asked = { key: question.key, number: thread.number, id: posted.id, at };
   }

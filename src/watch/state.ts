@@ -45,18 +45,22 @@ const Task = v.object({
   read: Count,
   /** Whether the run has met a security finding. */
   isSensitive: v.optional(v.boolean()),
+  /** Whether a writer has named one, which can be before any review. */
+  isWriterWary: v.optional(v.boolean()),
   /** Whether it was the watcher that paused the run. */
   isPaused: v.optional(v.boolean()),
   isCancelled: v.optional(v.boolean()),
   /** Why the run could not be started or resumed. */
   fault: v.optional(v.object({ code: v.string(), message: v.string(), at: v.number() })),
 
-  /** The comment that holds the open question. */
+  /** The comment that holds the latest question. */
   asked: v.optional(v.object({ key: v.string(), number: v.number(), id: v.number(), at: v.number() })),
   /** Counts people's resumes, after which the same stall is told again. */
   round: Count,
   /** The last command that changed it, for a reply that a crash has cut off. */
   last: v.optional(v.object({ comment: v.string(), reply: v.string() })),
+  /** The command whose answer was last on its way to the run. */
+  answering: v.optional(v.string()),
   /** A digest of the pull request, from before the run last looked at it. */
   seen: v.optional(v.string()),
   /** Resumes in a row that nobody asked for, and starts in a row that a crash ended. */

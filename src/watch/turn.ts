@@ -50,16 +50,24 @@ function storeFor(watcher: Watcher, task: Task, slot: Slot, turn: Turn): RunStor
   const store = withLuggage(watcher, watcher.store);
   let [calls, waits] = [0, 0];
 
+  let isAtWork = true;
+  /** A death counts against the run only while it is at work. */
+  const setAtWork = (now: boolean): void => {
+    if (now === isAtWork) return;
+    isAtWork = now;
+    task.deaths = Math.max(0, task.deaths + (now ? 1 : -1));
+    state.save(task);
+  };
   const rest = (): void => {
     slot.rest();
-    task.deaths = 0;
-    state.save(task);
+    setAtWork(false);
   };
   const observe = (event: RunEvent): void => {
     if (event.type === "call_start") calls++;
     if (event.type === "call_end") calls--;
     if (event.type === "wait") waits += event.reason === null ? -1 : 1;
     if (event.type === "wait" && event.reason !== null) turn.waitsFor = event.reason;
+    if (event.type === "wait" && waits === 0) setAtWork(true);
     // A call that has waited for its vendor may hold that vendor's lock, so it must not wait for a slot too.
     const isVendors = waitsForQuota(turn) || turn.waitsFor?.startsWith("to ask again") === true;
     if (event.type === "call_start" || (isVendors && waits === 0)) {
@@ -76,6 +84,8 @@ function storeFor(watcher: Watcher, task: Task, slot: Slot, turn: Turn): RunStor
     },
     writeStep(key, step, events = []) {
       events.forEach(observe);
+      task.deaths = Number(isAtWork);
+      state.save(task);
       return lease.writeStep(key, step, events);
     },
     // A run asks this before each step, and so has its slot back before it does any work.
@@ -100,7 +110,7 @@ function storeFor(watcher: Watcher, task: Task, slot: Slot, turn: Turn): RunStor
     turn(name, signal) {
       turn.waitsFor = "for its turn to merge";
       rest();
-      return store.turn(name, signal);
+      return store.turn(name, signal).finally(() => setAtWork(true));
     },
     async requireBudget() {
       if (task.isOutsiders) await vetWording(forge, task, await forge.issues.get(task.number));

@@ -3,7 +3,7 @@ import { sha256 } from "../base/text.ts";
 import { readBlock } from "../forge/blocks.ts";
 import { withoutMarkers } from "../forge/markers.ts";
 import { splitTitle } from "../forge/titles.ts";
-import type { Forge, Issue } from "../forge/types.ts";
+import type { Forge, Issue, People } from "../forge/types.ts";
 import type { Watcher } from "./context.ts";
 import type { Task, Wording } from "./state.ts";
 
@@ -44,8 +44,8 @@ export async function vetWording(forge: Forge, task: Task, issue: Issue, { withP
   if (!isEdited) task.vetted = { ...now, since, plan: withPlan ? now.plan : (vetted?.plan ?? now.plan) };
 }
 
-export async function isInsider(forge: Forge, login: string): Promise<boolean> {
-  return login === (await forge.account()) || forge.hasWriteAccess(login);
+export async function isInsider(people: People, login: string): Promise<boolean> {
+  return login === (await people.account()) || people.hasWriteAccess(login);
 }
 
 const PARTS = ["title", "body", "plan"] as const;

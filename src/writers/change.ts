@@ -48,6 +48,9 @@ export async function makeChange(run: Run, request: ChangeRequest, { commit, com
     const call = { role, tree, vendor, prompt: briefing + again, reply: schema, salvage: SALVAGED };
     replies.push(await run.agent(named(role), { ...call, access: "write" }));
     const { fixes, ...reply }: WriterReply & Partial<FixerReply> = joinReplies(replies);
+    // From here on, a watcher posts none of this writer's words.
+    if (reply.out_of_scope.some(({ focus }) => focus === "security"))
+      run.record({ type: "fact", name: "security_remark", value: role });
 
     if (reply.status === "needs_answers") {
       remarks.push(await askUser(run, named("questions"), role, reply));

@@ -25,8 +25,11 @@ onEachForge((serve) => {
     const edited = await forge.comment(issue, "Hm.");
     await nextSecond();
     await forge.editComment(edited, "/larch approve");
+    await forge.comment(issue, "/larch resume");
     await world.once("--force");
-    expect(await world.posted(issue, "reply")).toEqual([expect.stringContaining("edited comment does not count")]);
+    expect(await world.posted(issue, "reply")).toEqual(
+      ["edited comment does not count", "does not understand"].map((text) => expect.stringContaining(text)),
+    );
     expect(world.calls).toEqual([]);
 
     const approval = await forge.comment(issue, "/larch approve");

@@ -85,7 +85,9 @@ test("no text is a command in a quote, in a code block or under larch's marker",
 test("whatever its code, a run that is parked at a step of its journal is never resumed for time or money", () => {
   const codes = ["APPROVAL_REQUIRED", "QUOTA_EXCEEDED", "GITHUB_UNAVAILABLE", "DAILY_BUDGET_SPENT", "ISSUE_BLOCKED"];
   for (const code of [...codes, "OPEN_SECURITY_FINDING", "PLAN_CHANGED", "OPEN_BLOCKER", "NOT_SETTLING"])
-    expect(remedyFor(stalled(code, { parkedAt: "a" }), taskOf({ isPaused: true }), 1)).toEqual({ by: "person" });
+    expect(
+      remedyFor(stalled(code, { parkedAt: "a" }), taskOf({ isPaused: true, fault: { code, message: "", at: 0 } }), 1),
+    ).toEqual({ by: "person" });
   const remedies = [...codes, "BUDGET_EXCEEDED", "MERGE_QUEUE_DROPPED", "CHECKS_FAILED", "A_PLUGINS_OWN"].map(
     (code) => remedyFor(stalled(code), taskOf(), 1).by,
   );
@@ -110,13 +112,25 @@ test("of a question that may concern a security finding, only its being there is
     shown(stalled("OPEN_SECURITY_FINDING", { parkedAt: "open-security" })),
     shown(stalled("OPEN_BLOCKER", { parkedAt: "blockers/open" }), { isSensitive: true }),
     shown(stalled("CHECKS_FAILED"), { isSensitive: true }),
+    shown(stalled("OPEN_SECURITY_FINDING", { parkedAt: "a" }), {
+      fault: { code: "A", message: "", at: 0 },
+      deaths: 10,
+    }),
+    shown(waiting("questions", "code/questions"), { isSensitive: true, isWriterWary: true }),
     shown(waiting("questions", "review/fix/questions"), { isSensitive: true }),
   ];
   expect([...new Set(hidden)]).toEqual(["**larch** run `abc`: A question waits at the terminal: `larch status abc`."]);
-  const merge = shown(waiting("merge", "ship/merge", doubts(undefined)), { isSensitive: true });
+  const merge = shown(waiting("merge", "ship/merge", doubts(undefined)));
+  expect(shown(waiting("merge", "ship/merge", doubts(undefined)), { isSensitive: true })).toEndWith("- `OPEN_FINDING`");
   expect([merge.includes("DOUBT"), /QUESTION|DETAIL/.test(merge)]).toEqual([true, false]);
   expect(shown(waiting("questions", "code/questions"), { isSensitive: true })).toMatch(/QUESTION.*\/larch go.*DETAIL/s);
   expect(shown(stalled("CHECKS_FAILED"))).toMatch(/CAUSE.*\/larch resume.*TAIL/s);
+});
+
+test("a stall that comes again is a new question, unless the watcher itself resumes it", () => {
+  const isNew = (code) =>
+    new Set([1, 2].map((updatedAt) => questionOf(taskOf(), { ...stalled(code), updatedAt }).key)).size > 1;
+  expect(["BUDGET_EXCEEDED", "APPROVAL_REQUIRED"].map(isNew)).toEqual([true, false]);
 });
 
 test("a question is redacted before it is cut", () => {

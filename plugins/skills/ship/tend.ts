@@ -37,7 +37,7 @@ async function requestsOn({ target: { pulls, reviews } }: Shipment, number: numb
   const verdicts = (await reviews.list(number)).filter(({ verdict }) => verdict !== "commented");
   for (const { id, author, text, verdict } of new Map(verdicts.map((one) => [one.author, one])).values()) {
     if (verdict !== "changes_requested" || !text) continue;
-    if (people.isTrustedBot(author) || (await people.trusts(author)))
+    if (people.isTrustedBot(author) || (await people.hasWriteAccess(author)))
       requests.push({ id: `review ${id}`, words: text });
   }
   return requests;
