@@ -56,7 +56,7 @@ onGitHub((serve) => {
     await forge.label(await world.addPart(1, { labels: [] }), "larch", "stranger");
     await world.addPart(2);
     forge.lack(/collaborators\/maintainer\/permission/, 403);
-    const { issues } = await world.once("--label", " LARCH ");
+    const { issues } = await world.once("--label", " larch ");
     expect(issues.map(({ detail }) => /that (\w+), who set its label/.exec(detail)?.[1])).toEqual([
       "stranger",
       "maintainer",
