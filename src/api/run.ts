@@ -186,8 +186,11 @@ export interface Run extends Host {
   stall(name: string, stall: Stall): Promise<void>;
   /** Runs a skill inside this run. `input` skips its `prepare`, and is laid over its arguments' defaults. */
   skill: RunSkill;
-  /** A tree on a new branch, from HEAD or `from`. A name that is taken gets a number, unless `existing` is set. */
-  worktree(branch: string, options?: { from?: string; existing?: boolean }): Promise<Tree>;
+  /**
+   * A tree on a new branch, from HEAD or `from`. A name that is taken gets a number, unless `existing` is set. Where
+   * `from` is a commit's id, `fromBranch` is the name by which git in the tree knows it.
+   */
+  worktree(branch: string, options?: { from?: string; fromBranch?: string; existing?: boolean }): Promise<Tree>;
   /** A tree on no branch: of a commit or, without one, of the user's checkout with its uncommitted changes. */
   snapshot(name: string, commit?: string): Promise<Tree>;
   /** Runs the repository's `setup` in the tree, unless the warm cache has its result. Stalls where it fails. */

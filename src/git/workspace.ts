@@ -18,9 +18,13 @@ const Filled = v.object({ version: v.literal(1), submodules: v.array(v.string())
 
 /**
  * `dir` holds `tree`, the files with the git directory that agents see; and `control`, the one that larch uses.
- * One process uses a workspace at a time.
+ * One process uses a workspace at a time. Agents also see `moreRefs`, unless the repository has refs of those names.
  */
-export async function openWorkspace(repository: Repository, dir: string): Promise<Workspace> {
+export async function openWorkspace(
+  repository: Repository,
+  dir: string,
+  moreRefs: ReadonlyMap<string, string> = new Map(),
+): Promise<Workspace> {
   mkdirSync(dir, { recursive: true, mode: 0o700 });
   const home = realpathSync(dir);
   const [path, next, record] = [join(home, "tree"), join(home, "view.next"), join(home, "filled.json")];
@@ -30,7 +34,7 @@ export async function openWorkspace(repository: Repository, dir: string): Promis
   const inTurn = pLimit(1);
 
   const shown = openShownDir(home, path);
-  const refs = lazy(() => listShownRefs(repository));
+  const refs = lazy(async () => new Map([...moreRefs, ...(await listShownRefs(repository))]));
   let shownHead: string | undefined;
 
   const layOut = async (spec: GitDirSpec): Promise<void> => {

@@ -39,12 +39,13 @@ export function openTreeFolder(
   session: Session,
   dir: string,
   facts: Pick<Tree, "name" | "base" | "branch">,
+  moreRefs?: ReadonlyMap<string, string>,
 ): TreeFolder {
   const { host, journal, record } = session;
   const { name, base, branch } = facts;
   const writing = join(dir, "writing");
   const state = (): TreeState => journal.trees.get(name) ?? { head: base, checkpoint: base };
-  const openOwn = () => lazy(async () => openWorkspace(await host.repository(), dir));
+  const openOwn = () => lazy(async () => openWorkspace(await host.repository(), dir, moreRefs));
   let workspace = openOwn();
   let onDisk: string | undefined;
   const inTurn = pLimit(1);

@@ -24,7 +24,11 @@ export interface Scratch extends AsyncDisposable {
 
 /** A run's trees, and the scratch folders beside them. */
 export interface Trees {
-  worktree(key: string, branch: string, options: { from?: string; existing?: boolean }): Promise<Tree>;
+  worktree(
+    key: string,
+    branch: string,
+    options: { from?: string; fromBranch?: string; existing?: boolean },
+  ): Promise<Tree>;
   snapshot(key: string, commit?: string): Promise<Tree>;
   /** Where this tree's checks run. No agent gets it, and it lasts through the run, so builds in it stay incremental. */
   benchOf(tree: Tree): Promise<Tree>;
@@ -57,6 +61,8 @@ export function openTrees(session: Session): Trees {
   const folders = new Map<string, TreeFolder>();
   const benches = new Map<string, Promise<Tree>>();
   const playgrounds = new Map<string, View | undefined>();
+  /** The base branch, where it is neither the default nor the checked-out one. All trees of the run know it. */
+  const baseRefs = new Map<string, string>();
   const checkouts = lazy(async () => (await (await host.findRepository())?.checkouts()) ?? []);
   const home = lazy(() => {
     const dir = runDir(host.dirs, record.id);
@@ -96,7 +102,12 @@ export function openTrees(session: Session): Trees {
       await openTreeFolder(session, dir, { name, ...facts }).moveTo({ head: facts.base, checkpoint: facts.base });
       return facts;
     };
-    const folder = openTreeFolder(session, dir, { name, ...(await journal.step(key, start, { quiet: true })) });
+    const folder = openTreeFolder(
+      session,
+      dir,
+      { name, ...(await journal.step(key, start, { quiet: true })) },
+      baseRefs,
+    );
     folders.set(name, folder);
     if (journal.isKept(key)) journal.trees.keepCommits(name);
     await Promise.all([folder.settleBranch(), reading]);
@@ -112,8 +123,10 @@ export function openTrees(session: Session): Trees {
   };
 
   return {
-    worktree(key, branch, { from, existing }) {
+    worktree(key, branch, { from, fromBranch, existing }) {
       journal.keep(key);
+      if (from && fromBranch)
+        for (const place of ["heads", "remotes/origin"]) baseRefs.set(`refs/${place}/${fromBranch}`, from);
       return create(key, async () => {
         const repository = await host.repository();
         const start = from ?? (existing ? `refs/heads/${branch}` : undefined);
@@ -134,7 +147,7 @@ export function openTrees(session: Session): Trees {
       benches.getOrInsertComputed(name, () => create(benchKey(name), async () => ({ base }))),
     async borrow(base, dir) {
       await home();
-      const folder = openTreeFolder(session, dir, { name: `borrowed-${randomUUID()}`, base });
+      const folder = openTreeFolder(session, dir, { name: `borrowed-${randomUUID()}`, base }, baseRefs);
       folders.set(folder.tree.name, folder);
       return { ...folder, [Symbol.dispose]: () => void folders.delete(folder.tree.name) };
     },
