@@ -51,6 +51,7 @@ export async function doChore(run: Run, shipment: Shipment, number: number, chor
     return takeStock(run, "stock", dossier, tree);
   }
   const prompt = renderPrompt(requestPrompt, {
+    base: await forkPoint(run, shipment),
     goal: untrusted("what the branch is for", goalOf(shipment)),
     request: untrusted("request", (chore.request?.words ?? "").slice(0, MAX_REQUEST_LENGTH).toWellFormed()),
   });
