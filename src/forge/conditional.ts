@@ -30,8 +30,8 @@ export function conditionalFetch(signal: AbortSignal, beforeWrite?: () => Promis
     const last = isRead ? kept.get(url) : undefined;
     const headers = new Headers(init.headers);
     if (last) headers.set("if-none-match", last.etag);
-    const deadline = AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]);
-    const response = await fetch(url, { ...init, headers, signal: deadline });
+    using deadline = startDeadline();
+    const response = await fetch(url, { ...init, headers, signal: AbortSignal.any([signal, deadline.signal]) });
     if (last && response.status === 304) {
       keep(url, last);
       return replay(url, last.body, { headers: last.headers });
@@ -45,6 +45,13 @@ export function conditionalFetch(signal: AbortSignal, beforeWrite?: () => Promis
     }
     return replay(url, body, { status: response.status, headers: response.headers });
   };
+}
+
+/** `AbortSignal.timeout` cannot be called off, and would hold each finished request in memory until it fires. */
+function startDeadline(): Disposable & { signal: AbortSignal } {
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(new DOMException("The operation timed out.", "TimeoutError")), TIMEOUT_MS);
+  return { signal: late.signal, [Symbol.dispose]: () => clearTimeout(timer) };
 }
 
 function replay(url: string, body: ArrayBuffer, init: ResponseInit): Response {

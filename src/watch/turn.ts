@@ -37,6 +37,8 @@ export async function takeTurn(watcher: Watcher, task: Task, slot: Slot, start: 
     return envelope;
   } finally {
     turns.delete(task.key);
+    // Left to itself, the collector lets the heap of a process that lives for weeks grow well past what is in use.
+    Bun.gc(true);
   }
 }
 
