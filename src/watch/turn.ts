@@ -37,8 +37,9 @@ export async function takeTurn(watcher: Watcher, task: Task, slot: Slot, start: 
     return envelope;
   } finally {
     turns.delete(task.key);
-    // Left to itself, the collector lets the heap of a process that lives for weeks grow well past what is in use.
+    // Left to itself, the engine keeps spare heap and compiled code, some 40 MB after a hundred runs.
     Bun.gc(true);
+    Bun.shrink();
   }
 }
 
