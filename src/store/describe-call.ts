@@ -41,9 +41,37 @@ export function describeCall({ key, role }: { key: string; role: string }): stri
   return `${DOINGS.get(role) ?? `The ${inWords(role)}`}${details && ` (${details})`}`;
 }
 
-/** As in "review, round 2, panel", for a step that is no call. */
+/** By the names in a step's key, without their numbers. */
+const STAGES = new Map(
+  Object.entries({
+    admit: "Reading the issue",
+    audit: "Checking the plan against the code",
+    baseline: "Running the checks without the change",
+    check: "Running the checks",
+    checks: "Running the checks",
+    claim: "Taking the issue",
+    clearance: "Weighing the evidence before the merge",
+    code: "Writing the change",
+    commit: "Committing",
+    design: "Designing the plan",
+    fix: "Fixing the findings",
+    panel: "Reviewing",
+    push: "Pushing",
+    rebase: "Rebasing",
+    repair: "Repairing",
+    review: "Reviewing",
+    setup: "Setting up",
+    ship: "Seeing the pull request through",
+    verify: "Running the checks",
+    watch: "Watching the pull request and its CI",
+  }),
+);
+
+/** The innermost stage that a step belongs to. Any other step, such as a plugin's, goes by its key in words. */
 export function describeStep(key: string): string {
-  return [...new Set(key.split("/").map(inWords))].join(", ");
+  const names = key.split("/");
+  const stage = names.map((name) => STAGES.get(name.replace(/-\d+$/, ""))).findLast(Boolean);
+  return stage ?? [...new Set(names.map(inWords))].join(", ");
 }
 
 function inWords(name: string): string {
