@@ -17,5 +17,3 @@ export const GitHubSection = v.strictObject({
   retry_seconds: v.optional(Positive, 1),
   rate_limit_seconds: v.optional(Positive, 3700),
 });
-
-export type GitHubSettings = v.InferOutput<typeof GitHubSection>;

@@ -1,3 +1,4 @@
+import { isGrave } from "./states.ts";
 import { isAtLeast, tally } from "./tally.ts";
 import { type Finding, SEVERITIES, type Verdict, type Vote } from "./types.ts";
 
@@ -44,8 +45,4 @@ function median(ratings: Claim[]): Claim {
   const { severity } = gravestFirst(ratings)[Math.ceil(ratings.length / 2) - 1] as Claim;
   const inside = ratings.filter(({ scope }) => scope === "in").length;
   return { severity, scope: inside >= ratings.length / 2 ? "in" : "out" };
-}
-
-function isGrave({ severity }: Claim): boolean {
-  return isAtLeast(severity, "major");
 }

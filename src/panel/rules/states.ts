@@ -32,7 +32,7 @@ export function leftAlone(summary: string): Map<string, string> {
   );
 }
 
-export function isGrave({ severity }: ReviewFinding): boolean {
+export function isGrave({ severity }: { severity: Severity }): boolean {
   return isAtLeast(severity, "major");
 }
 
