@@ -1,32 +1,17 @@
-// Takes the clones in the folder that LARCH_BENCH_CLONES names, and runs `larch implement` twice in each.
+// Runs `larch implement` twice in each clone.
 import { Database } from "bun:sqlite";
-import { appendFileSync, readdirSync, rmSync } from "node:fs";
-import { homedir } from "node:os";
+import { appendFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { measureFolder } from "../../src/base/folders.ts";
-import { detectCommands } from "../../src/toolchains/detect.ts";
 import { scriptAgents } from "../../test/support/agents.ts";
-import { createWorld, type World } from "../../test/support/world.ts";
+import type { World } from "../../test/support/world.ts";
 import type { Figure } from "../bench.ts";
+import { asInCi, cloneInto, commandsOf, failureOf, findSource, listClones, trackedFiles } from "./clones.ts";
 import { countingProxy } from "./counting-proxy.ts";
 
-/** A comment in each language, and the files that may take one. */
-const SOURCES = [
-  ["#", /^(?!tests?\/|docs\/)(?:.*\/)?[a-z]\w*\.py$/],
-  ["//", /(?:^|\/)src\/(?!.*(?:test|spec|\.d\.))[\w/-]+\.(?:rs|ts|js)$/],
-] as const;
-
 export default async function measure(): Promise<Figure[]> {
-  const folder = process.env.LARCH_BENCH_CLONES;
-  if (!folder) {
-    console.log("skip warm: set LARCH_BENCH_CLONES to a folder of clones");
-    return [];
-  }
   const figures: Figure[] = [];
-  const only = process.env.LARCH_BENCH_ONLY?.split(",");
-  for (const name of only ?? readdirSync(folder).sort()) {
-    figures.push(...(await withOwnChecks(join(folder, name))), await withQuickCheck(join(folder, name)));
-  }
+  for (const clone of listClones("warm")) figures.push(...(await withOwnChecks(clone)), await withQuickCheck(clone));
   return figures;
 }
 
@@ -35,11 +20,13 @@ async function withOwnChecks(clone: string): Promise<Figure[]> {
   const { world, implement, edit } = bench;
   const [cold, warm] = [await implement(), await implement()];
 
-  const files = world.git("ls-files").split("\n");
-  const { setup = "true", checks } = await detectCommands(files, async (path) => world.read(path));
+  const { setup = "true", checks } = await commandsOf(world);
   const inCheckout = async (commands: string[]): Promise<number> => {
-    const [start, env] = [performance.now(), { ...world.env, CI: "true" }];
-    for (const command of commands) await Bun.$`sh -c ${command}`.cwd(world.repo).env(env).quiet();
+    const start = performance.now();
+    for (const command of commands) {
+      const failure = await failureOf(world, asInCi(command));
+      if (failure) throw new Error(failure);
+    }
     return (performance.now() - start) / 1000;
   };
   await inCheckout([setup, ...checks]);
@@ -48,7 +35,7 @@ async function withOwnChecks(clone: string): Promise<Figure[]> {
 
   const name = basename(clone);
   const run = join(world.larchHome, "runs", warm.run);
-  const tracked = files.reduce((sum, file) => sum + measureFolder(join(world.repo, file)), 0);
+  const tracked = trackedFiles(world).reduce((sum, file) => sum + measureFolder(join(world.repo, file)), 0);
   const [left, kept] = [measureFolder(run) - tracked, measureFolder(join(world.larchHome, "warm"))];
   const against = (a: number, b: number, unit: string): string =>
     `${a.toFixed(1)} ${unit} against ${b.toFixed(1)} ${unit}`;
@@ -95,13 +82,8 @@ async function withQuickCheck(clone: string): Promise<Figure> {
 }
 
 async function openBench(clone: string) {
-  const world = createWorld();
+  const world = cloneInto(clone);
   const proxy = await countingProxy();
-  rmSync(world.repo, { recursive: true });
-  await Bun.$`git clone -q ${clone} ${world.repo}`;
-  const machine = Object.entries(process.env).filter(([name]) => /CERT|CA_|REGISTRY|INDEX|RUSTUP|PYENV/.test(name));
-  const toolchains = { RUSTUP_HOME: join(homedir(), ".rustup"), PYENV_ROOT: join(homedir(), ".pyenv") };
-  Object.assign(world.env, toolchains, Object.fromEntries(machine));
   const edit = findEdit(world);
   scriptAgents(world, ({ role }) =>
     role === "coder" ? { write: { [edit.file]: world.read(edit.file) + edit.line() } } : {},
@@ -127,13 +109,10 @@ async function openBench(clone: string) {
 
 /** Each edit is new, so that no build tool has seen it. */
 function findEdit(world: World): { file: string; line(): string } {
-  const files = world.git("ls-files").split("\n");
+  const source = findSource(world);
+  if (!source) throw new Error("The clone has no source file that can take a comment.");
   let count = 0;
-  for (const [mark, pattern] of SOURCES) {
-    const file = files.find((path) => pattern.test(path) && path !== "setup.py");
-    if (file) return { file, line: () => `${mark} Note ${++count}.\n` };
-  }
-  throw new Error("The clone has no source file of Python, Rust or JavaScript.");
+  return { file: source.file, line: () => `${source.mark} Note ${++count}.\n` };
 }
 
 function secondsOf({ larchHome }: World, run: string, kind: string): number {

@@ -1,9 +1,13 @@
+import { join } from "node:path";
 import { joinGrants } from "../agent/attempt.ts";
 import type { CheckResult, Run, Tree } from "../api/index.ts";
 import { messageOf } from "../base/errors.ts";
+import { lazy } from "../base/lazy.ts";
+import { printable } from "../base/text.ts";
 import { commitWork } from "../git/commit.ts";
 import { findHooks } from "../git/hook-files.ts";
 import { runHooks } from "../git/hooks.ts";
+import { type LentStore, lendStore } from "../git/pre-commit-store.ts";
 import { findIdentity } from "../git/signing.ts";
 import type { CommitRequest, CommitResult } from "../git/types.ts";
 import { type PublicText, redact } from "../safety/redact.ts";
@@ -44,6 +48,14 @@ export function openPrograms(session: Session, trees: Trees): Programs {
   const setups = openSetups(parts, cache);
   const base = openBaseChecks({ ...parts, cache, setups, check });
 
+  const lendHookTools = async (scratch: string): Promise<LentStore | undefined> => {
+    const { hookRepos = [] } = (await trees.named()) ?? {};
+    const store = lendStore(hookRepos, { home: host.dirs.home, env: host.env }, join(scratch, "pre-commit"));
+    const list = printable(store?.repos.join(", ") ?? "");
+    if (store) session.once("info", `The hooks get what pre-commit has installed for you from: ${list}`);
+    return store;
+  };
+
   const commitRequest = async (
     key: string,
     tree: Tree,
@@ -53,6 +65,7 @@ export function openPrograms(session: Session, trees: Trees): Programs {
   ): Promise<CommitRequest> => {
     await setups.prepare(key, tree);
     const [config, folder] = [await host.config(), trees.folderOf(tree)];
+    const hookTools = lazy(() => lendHookTools(scratch));
     return {
       state: { head: tree.head, checkpoint: tree.checkpoint },
       message,
@@ -64,7 +77,17 @@ export function openPrograms(session: Session, trees: Trees): Programs {
       skipHooks: config.commit.skip_hooks,
       installed: readInstall(folder)?.view?.tree,
       scratch,
-      spawn: (spec, grants) => spawn(key, tree, spec, "write", joinGrants([grants, { write: [scratch] }])),
+      async spawn(spec, grants) {
+        const store = await hookTools();
+        const env = { ...spec.env, ...(store && { PRE_COMMIT_HOME: store.home }) };
+        return spawn(
+          key,
+          tree,
+          { ...spec, env },
+          "write",
+          joinGrants([grants, { read: store?.read, write: [scratch] }]),
+        );
+      },
     };
   };
 

@@ -6,6 +6,7 @@ import { parseJson } from "../base/parse.ts";
 import { printable } from "../base/text.ts";
 import { records } from "../git/command.ts";
 import { readIfThere } from "../git/git-dir.ts";
+import { HookRepo, hookReposIn } from "../git/pre-commit-store.ts";
 import { hooksPath } from "../git/settings.ts";
 import type { Repository } from "../git/types.ts";
 import { pathWords } from "../sandbox/path-words.ts";
@@ -14,7 +15,17 @@ import { isManifest } from "../sandbox/programs.ts";
 import type { NamedPaths } from "../sandbox/types.ts";
 import type { Session } from "../session/session.ts";
 
-const Stored = v.object({ version: v.literal(1), shown: v.array(v.string()), beside: v.array(v.string()) });
+const Stored = v.object({
+  version: v.literal(1),
+  shown: v.array(v.string()),
+  beside: v.array(v.string()),
+  hookRepos: v.optional(v.array(HookRepo), []),
+});
+
+export interface Named extends NamedPaths {
+  /** Those of pre-commit's config. */
+  hookRepos: HookRepo[];
+}
 
 /** Beside the manifests, the files in which a project names its path dependencies and its commands. */
 const NAMING_FILE =
@@ -27,7 +38,7 @@ const MAX_SHOWN = 50;
  * What the user's checkout names outside itself. It is read once for a run on each machine, so that a branch of an
  * agent's which the user checks out before a resume adds nothing.
  */
-export async function namedPathsOf(session: Session, runDir: string): Promise<NamedPaths | undefined> {
+export async function namedPathsOf(session: Session, runDir: string): Promise<Named | undefined> {
   const { host } = session;
   const file = join(runDir, "named-paths.json");
   const stored = parseJson(Stored, readIfThere(file));
@@ -37,7 +48,10 @@ export async function namedPathsOf(session: Session, runDir: string): Promise<Na
   const checkouts = await repository.checkouts();
   const { setup = "", checks = [], dry_run } = config.repository;
   const commands = [setup, ...checks, ...Object.values(dry_run).flat()].join("\n");
-  const named = await findNamedPaths(repository, commands, host.dirs.home, (paths) => sandbox.admit(paths, checkouts));
+  const named = {
+    ...(await findNamedPaths(repository, commands, host.dirs.home, (paths) => sandbox.admit(paths, checkouts))),
+    hookRepos: hookReposIn(readSmall(join(repository.root, ".pre-commit-config.yaml"))),
+  };
   await writeAtomically(file, JSON.stringify({ version: 1, ...named }));
   if (named.shown.length > 0 && config.sandbox.reads !== "all") {
     const list = printable(named.shown.join(", "));

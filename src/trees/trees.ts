@@ -12,7 +12,7 @@ import { readIfThere } from "../git/git-dir.ts";
 import type { Access, Confinement, Pins } from "../sandbox/types.ts";
 import type { Session } from "../session/session.ts";
 import { claimBranch } from "./branch.ts";
-import { namedPathsOf } from "./named-paths.ts";
+import { type Named, namedPathsOf } from "./named-paths.ts";
 import { openTreeFolder, type TreeFolder } from "./tree-folder.ts";
 import { findPins } from "./versions.ts";
 import { removeEntry } from "./warm/files.ts";
@@ -42,6 +42,8 @@ export interface Trees {
   scratch(): Promise<Scratch>;
   /** The user's checkouts, which no agent may write. */
   checkouts(): Promise<string[]>;
+  /** What the checkout named when the run began. */
+  named(): Promise<Named | undefined>;
   /** What a program in this tree needs, before its own grants. */
   confine(
     tree: Tree,
@@ -162,6 +164,7 @@ export function openTrees(session: Session): Trees {
       return { path, [Symbol.asyncDispose]: () => removeEntry(path).catch(() => {}) };
     },
     checkouts,
+    named,
     async confine(tree, access, scratch, { playground = false } = {}) {
       const folder = folderOf(tree);
       const cache = access === "write" ? join(folder.dir, "cache") : undefined;
