@@ -7,7 +7,7 @@ import { copyIgnoredFiles } from "../trees/copy.ts";
 import type { TreeFolder } from "../trees/tree-folder.ts";
 import { attachLayer, viewOf } from "../trees/warm/attach.ts";
 import { changesBetween, entriesBeyond, listCommit, overlapping } from "../trees/warm/files.ts";
-import { editsInputs } from "../trees/warm/inputs.ts";
+import { editsInputs, type Inputs, joinInputs, watchReads, withNewFiles } from "../trees/warm/inputs.ts";
 import { readBuilt } from "../trees/warm/layers.ts";
 import {
   bareInstall,
@@ -54,13 +54,12 @@ export function openSetups({ session, trees, commandsAt, runSetup }: CacheParts,
 
   const seriesIn = new Map<string, Series>();
 
-  const isOutdated = async (tree: Tree, commit: string, reads: string[] = []): Promise<boolean> =>
-    editsInputs(await changesBetween(await host.repository(), commit, tree.checkpoint), reads) &&
+  const isOutdated = async (tree: Tree, commit: string, inputs?: Inputs): Promise<boolean> =>
+    editsInputs(await changesBetween(await host.repository(), commit, tree.checkpoint), inputs) &&
     (await commandsAt(tree.checkpoint)).setup !== undefined;
 
-  /** Runs `setup` in the tree itself, and gives what then lies there beside the commit's files. */
-  const runOwn = async (key: string, { tree }: TreeFolder, setup: string, copied: string[]): Promise<string[]> => {
-    await runSetup(key, tree, setup);
+  /** What a tree's own `setup` has put beside the commit's files. */
+  const madeIn = async (tree: Tree, copied: string[]): Promise<string[]> => {
     const entries = entriesBeyond(tree.path, await listCommit(await host.repository(), tree.checkpoint));
     return entries.filter((path) => !copied.includes(path));
   };
@@ -71,20 +70,25 @@ export function openSetups({ session, trees, commandsAt, runSetup }: CacheParts,
     const [repository, config, workspace] = await Promise.all([host.repository(), host.config(), folder.sync()]);
     const copied = await copyIgnoredFiles(repository, tree, config.sandbox.copy);
     const own = await cache.layerFor(key, tree.base);
-    const reads = own?.inputs?.files ?? [];
-    const isChanged = await isOutdated(tree, tree.base, isClean ? reads : []);
+    const isChanged = await isOutdated(tree, tree.base, isClean ? own?.inputs : undefined);
     const { setup, builds = [] } = await commandsAt(isChanged ? tree.checkpoint : tree.base);
     const layer = own ?? (await cache.donorFor(tree.base));
     const overlays = layer !== undefined && (await cache.mode()) === "overlay";
     const whole = own !== undefined && !isChanged && (overlays || own.portable);
     const view = layer && (await attachLayer(repository, folder, { layer, whole, overlays }));
     const made = whole ? own.made : [];
-    const result = { ...bareInstall(tree.checkpoint), reads, copied, builds, view };
+    const result = { ...bareInstall(tree.checkpoint), copied, builds, view };
     result[view ? "shared" : "own"] = made;
 
+    let inputs = joinInputs(layer?.inputs);
     if (setup && !whole) {
       await writeInstall(folder, { ...result, ready: false });
-      result.own = await runOwn(key, folder, setup, copied);
+      const readsSoFar = isClean ? watchReads(tree.path, await listCommit(repository, tree.checkpoint)) : undefined;
+      await runSetup(key, tree, setup);
+      // Through an overlay, a file that is only copied keeps its time of access, so the layer's record still counts.
+      const changes = await changesBetween(repository, tree.base, tree.checkpoint);
+      inputs = joinInputs(withNewFiles(inputs, changes), readsSoFar?.());
+      result.own = await madeIn(tree, copied);
     } else if (setup && own && !cache.wasFilledNow(own)) {
       session.once("info", `Setup is warm: ${setup}`);
       const ms = Date.now() - began;
@@ -92,18 +96,21 @@ export function openSetups({ session, trees, commandsAt, runSetup }: CacheParts,
     }
     const ignored = [...copied, ...made, ...builds];
     if (setup || ignored.length > 0) await workspace.ignoreUntracked(ignored);
-    return result;
+    return { ...result, reads: inputs.files, lists: inputs.folders };
   };
 
   /** An agent's tree keeps what it has. Where `setup` fails there, the checks say so, and the repairer needs the tree. */
   const installAgain = async (key: string, folder: TreeFolder, old: Install): Promise<Install> => {
     const workspace = await folder.sync();
     const { setup = "" } = await commandsAt(folder.tree.checkpoint);
-    const made = await runOwn(key, folder, setup, old.copied).catch((error) => {
-      if (!hasCode(error, "SETUP_FAILED")) throw error;
-      session.warn(`With the change's manifests: ${messageOf(error)}`);
-      return [];
-    });
+    const made = await runSetup(key, folder.tree, setup).then(
+      () => madeIn(folder.tree, old.copied),
+      (error) => {
+        if (!hasCode(error, "SETUP_FAILED")) throw error;
+        session.warn(`With the change's manifests: ${messageOf(error)}`);
+        return [];
+      },
+    );
     await workspace.ignoreUntracked();
     return { ...old, commit: folder.tree.checkpoint, own: [...new Set([...old.own, ...made])] };
   };
@@ -116,7 +123,8 @@ export function openSetups({ session, trees, commandsAt, runSetup }: CacheParts,
     const [repository, old] = [await host.repository(), readInstall(folder)];
     if (old?.ready && !isClean && settled.get(tree.name) === tree.checkpoint) return;
     await folder.sync();
-    const isStale = old !== undefined && (await isOutdated(tree, old.commit, isClean ? old.reads : []));
+    const inputs = old && isClean ? { files: old.reads, folders: old.lists } : undefined;
+    const isStale = old !== undefined && (await isOutdated(tree, old.commit, inputs));
     const kept = old?.ready && (await canShow(old.view)) && !(isStale && isClean) ? old : undefined;
     if (!kept) await shedInstall(repository, folder, !old?.view);
     if (isClean) {

@@ -140,6 +140,32 @@ test("a change to a manifest is set up again, and the repairer can mend one that
   expect(world.heard.filter((word) => !word.startsWith("check-1-"))).toEqual(["check-2-1-sound"]);
 });
 
+test.each([
+  ["a layer", ""],
+  ["no cache", "[cache]\nmax_gb = 0"],
+])("with %s, no check sees an older build of sources that `setup` compiles", async (_, config) => {
+  using world = warmWorld({
+    "src/a.in": "a",
+    "setup.sh": "tell setup; mkdir -p deps; cat src/*.in > deps/built\n",
+    "check.sh": 'tell "check-$(cat deps/built)"; ! grep -q wrong deps/built\n',
+  });
+  world.configure(config);
+  const repairs = [{ "src/c.in": "c" }, { "src/b.in": "b" }];
+  const result = await world.implement({
+    coder: () => ({ write: { "src/b.in": "wrong" } }),
+    repairer: () => ({ write: repairs.shift() }),
+  });
+  expect(result).toMatchObject(PASSED);
+  const checked = new Set(world.heard.filter((word) => word.startsWith("check-") && word !== "check-a"));
+  expect([...checked]).toEqual(["check-awrong", "check-awrongc", "check-abc"]);
+});
+
+test("a new file of a kind that `setup` does not read there leaves it warm", async () => {
+  using world = warmWorld({ "src/a.in": "a", "setup.sh": `cat src/*.in; ls -R\n${FILES["setup.sh"]}` });
+  expect(await world.implement("echo > src/notes.md; echo > other.in")).toMatchObject(PASSED);
+  expect(world.count("setup")).toBe(1);
+});
+
 test("the baseline is taken while the coder works, never beside another suite on its port, and only once", async () => {
   let [running, most] = [0, 0];
   using world = warmWorld(

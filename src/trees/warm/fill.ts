@@ -39,7 +39,7 @@ export async function fillLayer(repository: Repository, { dir, donor, copies, se
     const [before, tracked] = [listDisk(tree), await listCommit(repository, setup.folder.tree.base)];
     setTimes(tree, tracked.files, began);
     await workspace.refresh();
-    const readsSoFar = watchReads(tree, tracked, began);
+    const readsSoFar = watchReads(tree, tracked);
     await setup.run();
     found = { inputs: readsSoFar(), made: entriesBeyond(tree, before) };
     moveEntries(tree, join(dir, "made"), found.made);

@@ -27,8 +27,9 @@ const Install = v.object({
   ready: v.boolean(),
   /** The commit whose manifests it was set up for. */
   commit: v.string(),
-  /** The files that `setup` is known to read. */
+  /** The files that `setup` is known to read, and the folders that it lists. */
   reads: Paths,
+  lists: v.optional(Paths, []),
   /** What `setup` put in the tree's own folder, and what it put in a layer. */
   own: Paths,
   shared: Paths,
@@ -44,7 +45,7 @@ export type Install = v.InferOutput<typeof Install>;
 const MARKER = "set-up";
 
 export function bareInstall(commit: string): Install {
-  return { version: 1, ready: true, commit, reads: [], own: [], shared: [], copied: [], builds: [] };
+  return { version: 1, ready: true, commit, reads: [], lists: [], own: [], shared: [], copied: [], builds: [] };
 }
 
 export function readInstall({ dir, tree }: TreeFolder): Install | undefined {
