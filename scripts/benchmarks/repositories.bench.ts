@@ -13,11 +13,12 @@ const INSTALL_PRE_COMMIT =
   '[ ! -f .pre-commit-config.yaml ] || PATH="$PWD/.venv/bin:$PATH" pre-commit install --install-hooks';
 
 interface Plain {
-  change: Record<string, string>;
+  /** What the contributor wrote, once more after hooks that refused the first. */
+  changes: Record<string, string>[];
   passing: string[];
   failing: string[];
-  hooks: "none" | "pass" | "reformat" | "fail";
-  /** Of the commit that the contributor got. */
+  hooks: "none" | "pass" | "reformat" | "refuse once" | "fail";
+  /** The contributor's files after the commit. */
   tree?: string;
 }
 
@@ -52,14 +53,15 @@ export default async function measure(): Promise<Figure[]> {
 async function compare(clone: string): Promise<Row> {
   using world = cloneInto(clone);
   const commit = world.git("rev-parse", "--short", "HEAD");
-  const { change, passing, failing, hooks, tree } = await contribute(world);
+  const { changes, passing, failing, hooks, tree } = await contribute(world);
   scriptAgents(world, ({ role }) =>
-    role === "coder" ? { write: change, reply: coded({ commit_message: MESSAGE }) } : undefined,
+    role === "coder" ? { write: changes.shift(), reply: coded({ commit_message: MESSAGE }) } : undefined,
   );
   const result = await world.json(["implement", "Add a note", "--panel", "quick"]);
   const checks: { command: string; passed: boolean }[] = result.checks ?? [];
   const kept = passing.filter((wanted) => checks.some(({ command, passed }) => passed && command === wanted)).length;
-  const isSameCommit = result.outcome === "committed" && world.git("rev-parse", `${result.branch}^{tree}`) === tree;
+  const isCommitted = result.outcome === "committed" && changes.length === 0;
+  const isSameCommit = isCommitted && world.git("rev-parse", `${result.branch}^{tree}`) === tree;
 
   const listed = [...passing.map((command) => `\`${command}\``), ...failing.map((command) => `not \`${command}\``)];
   const outcome = isSameCommit ? "the same commit" : result.outcome;
@@ -78,28 +80,38 @@ async function contribute(world: World): Promise<Plain> {
   };
   const { setup = "true", checks } = await commandsOf(world);
   for (const command of [setup, INSTALL_PRE_COMMIT]) {
-    if (!(await passes(command))) return { change: changeOf(world), passing: [], failing: [command], hooks: "none" };
+    if (!(await passes(command))) return { changes: [changeOf(world)], passing: [], failing: [command], hooks: "none" };
   }
 
   const start = world.git("rev-parse", "HEAD");
-  const folder = world.git("rev-parse", "--path-format=absolute", "--git-path", "hooks");
-  const hasHooks = COMMIT_HOOKS.some((hook) => existsSync(join(folder, hook)));
-  // Spaces that a formatter takes away show in the commit whether the hooks ran.
-  const change = changeOf(world, hasHooks ? "  " : "");
-  world.write(change);
-  const commit = `git add ${Object.keys(change).join(" ")} && git commit --quiet -m '${MESSAGE}'`;
-  const isCommitted = await passes(`${commit} || { ${commit}; }`);
-  const isReformatted = Object.entries(change).some(([file, text]) => world.read(file) !== text);
-  const plain: Plain = {
-    change,
-    passing: [],
-    failing: [],
-    hooks: !hasHooks ? "none" : !isCommitted ? "fail" : isReformatted ? "reformat" : "pass",
-    tree: world.git("rev-parse", "HEAD^{tree}"),
-  };
+  const plain: Plain = { ...(await commitChange(world)), passing: [], failing: [] };
   for (const check of checks) plain[(await passes(asInCi(check))) ? "passing" : "failing"].push(check);
   world.git("reset", "--quiet", "--hard", start);
   return plain;
+}
+
+/** Where there are hooks, its lines first end in spaces. A formatter or a linter then shows that it ran. */
+async function commitChange(world: World): Promise<Pick<Plain, "changes" | "hooks" | "tree">> {
+  const folder = world.git("rev-parse", "--path-format=absolute", "--git-path", "hooks");
+  const hasHooks = COMMIT_HOOKS.some((hook) => existsSync(join(folder, hook)));
+  const [sloppy, tidy] = [changeOf(world, hasHooks ? "  " : ""), changeOf(world)];
+  const files = Object.keys(tidy);
+  const tryCommit = async (change: Record<string, string>): Promise<string | undefined> => {
+    world.write(change);
+    const commit = `git add ${files.join(" ")} && git commit --quiet -m '${MESSAGE}'`;
+    return failureOf(world, `${commit} || { ${commit}; }`);
+  };
+  const isRefused = (await tryCommit(sloppy)) !== undefined;
+  const failure = isRefused ? await tryCommit(tidy) : undefined;
+  if (failure) console.error(failure);
+  const isReformatted = files.some((file) => world.read(file) !== sloppy[file]);
+  // Some hooks reformat a file and leave it unstaged.
+  world.git("add", ...files);
+  return {
+    changes: isRefused ? [sloppy, tidy] : [sloppy],
+    hooks: !hasHooks ? "none" : failure ? "fail" : isRefused ? "refuse once" : isReformatted ? "reformat" : "pass",
+    tree: world.git("write-tree"),
+  };
 }
 
 /** The file at the top calls for all checks of a workspace, and the source for the hooks of its language. */

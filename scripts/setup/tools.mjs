@@ -19,6 +19,7 @@ export const TEST_TOOLS = [
   { program: "openssl", package: "openssl" },
   { program: "setpriv", package: "util-linux", apk: "setpriv", linux: true },
   { program: "git-lfs", package: "git-lfs" },
+  { program: "pre-commit", package: "pre-commit", zypper: false },
   { program: "gpg", package: "gnupg", dnf: "gnupg2", zypper: "gpg2" },
   {
     program: "ssh-keygen",

@@ -8,6 +8,12 @@ export function excerpt(text: string, length: number): string {
   return line.length <= length ? line : `${line.slice(0, length - 1).toWellFormed()}…`;
 }
 
+/** The same from the end, where a program's output has its verdict. */
+export function lastWords(text: string, length: number): string {
+  const line = text.trim().replace(/\s+/g, " ");
+  return line.length <= length ? line : `…${line.slice(1 - length).toWellFormed()}`;
+}
+
 /** Drops the control characters with which text could drive a terminal. */
 export function printable(text: string): string {
   // Line by line and without C1 controls, which mis-decoded text is full of: an unended sequence swallows all that follows.

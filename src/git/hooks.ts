@@ -3,7 +3,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { isAbsolute, join, relative } from "node:path";
 import { type LarchError, NEEDS_PERSON, stalled } from "../base/errors.ts";
 import { isWithin } from "../base/files.ts";
-import { excerpt, printable } from "../base/text.ts";
+import { lastWords, printable } from "../base/text.ts";
 import { redact } from "../safety/redact.ts";
 import type { ConfinedResult } from "../sandbox/types.ts";
 import { records } from "./command.ts";
@@ -16,6 +16,7 @@ const HOOK_SETTINGS = /^(hooks|secrets)\.(?!.*(token|password|key))|^gerrit\.cre
 /** What a hook prints that could not do its work, whatever the message was. */
 const CANNOT_RUN =
   /: not found|command not found|No such file|ENOENT|Cannot find (?:module|package)|No module named|The sandbox refused/;
+const UNEVENTFUL = /\.(?:Passed|(?:\(no files to check\))?Skipped)$|^\[(?:STARTED|COMPLETED|SKIPPED)\]|^[\s─]*$/;
 const TIMEOUT_MS = 30 * 60_000;
 const MAX_OUTPUT_CHARACTERS = 6000;
 
@@ -77,13 +78,18 @@ export async function refusesEmptyChange(
   );
 }
 
+/** A hook manager opens with a banner, and pre-commit ends with the hooks that passed. */
+export function gistOf(failure: string): string {
+  const lines = failure.split("\n").slice(1);
+  return lastWords(lines.filter((line) => !UNEVENTFUL.test(line)).join("\n"), 300);
+}
+
 export function brokenHooks({ failure, remedy }: HookFailure): LarchError {
-  const said = failure.slice(failure.indexOf("\n") + 1);
   const skip = 'name the hook under [commit] in config.toml, as in skip_hooks = ["pre-commit"]';
   return stalled({
     class: NEEDS_PERSON,
     code: "COMMIT_REFUSED",
-    cause: `The repository's commit hooks refuse even an empty change: ${excerpt(said.slice(-300), 300)}`,
+    cause: `The repository's commit hooks refuse even an empty change: ${gistOf(failure)}`,
     hint: `${remedy ? `Add to config.toml: ${remedy}. Or` : "Mend the hook, or"} ${skip}. The work is kept.`,
     tail: failure,
   });

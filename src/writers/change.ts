@@ -3,6 +3,7 @@ import { FixerReply, WriterReply } from "../api/writer-reply.ts";
 import { NEEDS_PERSON, refusal, type Stall } from "../base/errors.ts";
 import { excerpt, printable } from "../base/text.ts";
 import { changedPaths } from "../git/ancestry.ts";
+import { gistOf } from "../git/hooks.ts";
 import type { CommitProblem } from "../git/types.ts";
 import { readGuidelines } from "../memory/guidelines.ts";
 import { filesNamedIn } from "../memory/read.ts";
@@ -168,10 +169,12 @@ function gaveNothing(code: string, what: string, { summary }: WriterReply): Stal
 function refusedCommit(problems: CommitProblem[]): Stall {
   const isStray = problems.some(({ gate }) => gate === "stray");
   const wayBack = isStray ? " If such files belong, name them under allow_files in larch.toml, and start anew." : "";
+  const { gate, message = "" } = problems[0] ?? {};
+  const why = gate === "hook" ? `${message.split("\n", 1)[0]} ${gistOf(message)}` : excerpt(message, 300);
   return {
     class: NEEDS_PERSON,
     code: "COMMIT_REFUSED",
-    cause: `The change cannot be committed: ${excerpt(problems[0]?.message ?? "", 300)}`,
+    cause: `The change cannot be committed: ${why}`,
     hint: `The work is kept, and a resume sends the agent back; steer it with --note TEXT.${wayBack}`,
     tail: problems.map(({ message }) => message).join("\n"),
   };

@@ -28,3 +28,13 @@ test("an issue's branch follows the pattern too", async () => {
   const result = await world.json(["implement", "1", "--local", "--panel", "quick"]);
   expect(result.branch).toBe("feature/raise-the-value-1");
 });
+
+test("the last line of a refused commit has the hook's complaint, and not its banner or the steps that passed", async () => {
+  using world = createWorld();
+  const lines = (text) => `for n in $(seq 30); do echo '${text}'; done`;
+  const complain = `${lines("Backing up")}; echo a.txt has a typo; ${lines("lint.....Passed")}; exit 1`;
+  world.write({ ".git/hooks/pre-commit": `#!/bin/sh\n[ ! -e a.txt ] || { ${complain}; }` });
+  scriptAgents(world, () => ({ write: { "a.txt": "1\n" } }));
+  const stalled = await world.json(["implement", "Add a", "--panel", "quick"]);
+  expect(stalled).toMatchObject({ error_code: "COMMIT_REFUSED", message: expect.stringContaining("a.txt has a typo") });
+});
