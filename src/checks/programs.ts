@@ -65,7 +65,11 @@ export function openPrograms(session: Session, trees: Trees): Programs {
   ): Promise<CommitRequest> => {
     await setups.prepare(key, tree);
     const [config, folder] = [await host.config(), trees.folderOf(tree)];
-    const hookTools = lazy(() => lendHookTools(scratch));
+    const hookTools = lazy(() =>
+      lendHookTools(scratch).catch(
+        (error) => void session.warn(`Could not copy pre-commit's tools: ${messageOf(error)}`),
+      ),
+    );
     return {
       state: { head: tree.head, checkpoint: tree.checkpoint },
       message,
