@@ -1,5 +1,4 @@
 import { posix } from "node:path";
-import { isManifest } from "./catalog.ts";
 import { isInside, joinPath, type Placed } from "./layout.ts";
 import { type Check, COSTS, inFolder, type Member, type Part } from "./project.ts";
 
@@ -54,13 +53,15 @@ export function affectedChecks(projects: Placed[], changed: string[]): string[] 
   return checks.length > 0 ? inOrder(checks) : allChecks(projects);
 }
 
-/** The innermost. A member at its workspace's top takes that folder's files, except the manifests. */
+/** The innermost. A member at its workspace's top takes only its sources from the workspace. */
 function ownersOf(file: string, nodes: Node[]): Node[] {
-  const around = nodes.filter(({ path }) => isInside(file, path));
+  const around = nodes.filter(({ path, member }) =>
+    (member?.sources ?? [""]).some((source) => isInside(file, joinPath(path, source))),
+  );
   const depth = around.reduce((longest, { path }) => Math.max(longest, path.length), 0);
   const nearest = around.filter(({ path }) => path.length === depth);
   const isTaken = (node: Node): boolean => nearest.some(({ project, member }) => member && project === node.project);
-  return nearest.filter((node) => node.member || !isTaken(node) || isManifest(file));
+  return nearest.filter((node) => node.member || !isTaken(node));
 }
 
 function dependsOn(node: Node, other: Node, folders: string[]): boolean {

@@ -20,6 +20,7 @@ const Manifest = v.object({
   workspace: v.optional(v.object({ members: Names, exclude: Names, "default-members": Names, dependencies: Table })),
 });
 const Renamed = v.object({ package: v.string() });
+const CRATE_SOURCES = ["src", "tests", "benches", "examples", "build.rs"];
 
 const test = (flags: string[]): Check[] => [{ command: ["cargo test", ...flags].join(" "), cost: "build" }];
 
@@ -38,14 +39,23 @@ export const cargo: Toolchain = {
     const globs = [...workspace.members, ...workspace.exclude.map((path) => `!${path}`)];
     const paths = ["", ...memberFolders(folder, "Cargo.toml", globs)];
     const members = (await Promise.all(paths.map((path) => readMember(folder, path, workspace.dependencies)))).flat();
+    const lockfile = await folder.read("Cargo.lock");
     return {
       ...project,
       checks: test(["--workspace"]),
       members,
-      checksOf: (some) => test(some.map(({ name = "" }) => `-p ${shellWord(name)}`)),
+      checksOf: (some) => test(selecting(some, members, lockfile)),
     };
   },
 };
+
+/** Cargo refuses `-p` for a name that a dependency has too, such as the crate's own last release. */
+function selecting(some: Member[], all: Member[], lockfile: string): string[] {
+  const each = (flag: string, members: Member[]) => members.map(({ name = "" }) => `${flag} ${shellWord(name)}`);
+  if (some.every(({ name }) => lockfile.split(`\nname = "${name}"`).length === 2)) return each("-p", some);
+  const others = all.filter((member) => !some.includes(member));
+  return ["--workspace", ...each("--exclude", others)];
+}
 
 async function readMember({ read }: Folder, path: string, shared: Record<string, unknown>): Promise<Member[]> {
   const manifest = readManifest(Manifest, Bun.TOML.parse, await read(posix.join(path, "Cargo.toml")));
@@ -54,5 +64,5 @@ async function readMember({ read }: Folder, path: string, shared: Record<string,
     .flatMap((tables) => [tables.dependencies, tables["dev-dependencies"], tables["build-dependencies"]])
     .flatMap((table) => Object.entries(table))
     .map(([name, source]) => [source, shared[name]].find((entry) => v.is(Renamed, entry))?.package ?? name);
-  return [{ path, name: manifest.package.name, needs }];
+  return [{ path, name: manifest.package.name, needs, ...(path === "" && { sources: CRATE_SOURCES }) }];
 }

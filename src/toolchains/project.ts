@@ -37,6 +37,8 @@ export interface Part {
 export interface Member extends Part {
   /** From the project's folder, and empty for that folder itself. */
   path: string;
+  /** For a member in the project's own folder: what is its alone. All members share the rest. */
+  sources?: string[];
 }
 
 export interface Project extends Part {

@@ -21,7 +21,9 @@ const PNPM = {
   "packages/cli/package.json": pack("cli"),
   "packages/old/package.json": pack("old", ["core"]),
 };
+const locked = (...names) => `version = 4\n${names.map((name) => `\r\n[[package]]\r\nname = "${name}"\r\n`).join("")}`;
 const CARGO = {
+  "Cargo.lock": locked("a", "a-macros", "b", "c", "top"),
   "Cargo.toml": crate(
     "top",
     '[dependencies]\nshort.workspace = true\n[workspace]\nmembers = ["crates/*"]\n[workspace.dependencies]\nshort = { package = "a", path = "crates/a" }',
@@ -52,6 +54,21 @@ test.each([
   ["a crate that is needed under another name", CARGO, "crates/a/src/lib.rs", ["cargo test -p top -p a"]],
   ["a crate that another's tests need", CARGO, "crates/c/src/lib.rs", ["cargo test -p b -p c"]],
   ["the crate at the top", CARGO, "src/main.rs", ["cargo test -p top"]],
+  ["the build script of the crate at the top", CARGO, "build.rs", ["cargo test -p top"]],
+  ["Cargo's settings beside the crate at the top", CARGO, ".cargo/config.toml", ["cargo test --workspace"]],
+  ["data that any crate may read", CARGO, "testdata/a.toml", ["cargo test --workspace"]],
+  [
+    "a crate whose name a dependency has too",
+    { ...CARGO, "Cargo.lock": locked("a", "a", "b", "c", "top") },
+    "crates/a/src/lib.rs",
+    ["cargo test --workspace --exclude b --exclude c"],
+  ],
+  [
+    "a crate in a workspace with no lockfile",
+    { ...CARGO, "Cargo.lock": "" },
+    "crates/c/src/lib.rs",
+    ["cargo test --workspace --exclude top --exclude a"],
+  ],
   ["a workspace's lockfile", CARGO, "Cargo.lock", ["cargo test --workspace"]],
   ["a Maven module", MAVEN, "a/src/A.java", ["mvn -B -ntp test -pl a,b -am"]],
   [
