@@ -31,12 +31,22 @@ export async function judgeCheck(run: Run, job: Verification, command: string, k
   const [worse, milder] = [judge(first), judge(second)].sort(
     (a, b) => MILDEST_FIRST.indexOf(b.standing) - MILDEST_FIRST.indexOf(a.standing),
   ) as [Judged, Judged];
+  if (before?.passed === false && differInNewFailures(worse, milder)) {
+    const flaky_tests = [worse, milder].flatMap(({ new_failures = [] }) => new_failures);
+    return { ...second, before, failed_before: true, standing: "unclear", flaky_tests };
+  }
   const flaky = worse.standing === milder.standing ? [] : onlyIn(worse.failed_tests ?? [], milder.failed_tests ?? []);
   return {
     ...milder,
     failed_before: before?.passed === false && milder.standing !== "broken",
     ...(flaky.length > 0 && { flaky_tests: flaky }),
   };
+}
+
+/** Each run has failures that the base lacks, but none came twice: a red suite with flaky tests, or a new race. */
+function differInNewFailures(...runs: [Judged, Judged]): boolean {
+  const [some = [], others = []] = runs.map(({ new_failures, ended }) => (ended === "timeout" ? [] : new_failures));
+  return some.length > 0 && others.length > 0 && new Set(some).isDisjointFrom(new Set(others));
 }
 
 async function rerun(run: Run, job: Verification, first: CheckResult): Promise<CheckResult> {

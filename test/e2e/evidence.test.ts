@@ -119,6 +119,25 @@ test("a flaky check is not repaired, an unclear one is explained once, and tests
   });
 });
 
+test.each([
+  ["another in each run gets one look and a doubt", "test-$n", "unclear", 1],
+  ["the same in both runs is repaired to the end", "test", "broken", 3],
+])("in a check that was red, a newly failing test that is %s", async (_, name, standing, repairs) => {
+  using world = createWorld();
+  const shared = join(world.dir, "shared");
+  mkdirSync(shared);
+  world.configure(`[sandbox]\nwrite = ["${shared}"]`);
+  const counted = `echo >> ${shared}/runs; n=$(wc -l < ${shared}/runs); echo not ok - ${name}`;
+  world.commit({ "larch.toml": `checks = ['echo not ok - old; if test -f new; then ${counted}; fi; false']\n` });
+  const calls = scriptAgents(world, ({ role }) => (role === "coder" ? { write: { new: "" } } : undefined));
+
+  const result = await world.json(["implement", "Add it"]);
+
+  expect(result).toMatchObject({ checks: [{ standing }], evidence: { verified: false } });
+  expect(result.checks[0].flaky_tests?.toSorted()).toEqual(standing === "unclear" ? ["test-1", "test-2"] : undefined);
+  expect(calls.filter(({ role }) => role === "repairer")).toHaveLength(repairs);
+});
+
 test("the repairer can read the whole log, and gets the lines of the test that fails only now", async () => {
   const noise = "seq 4000 | sed 's/^/ok - passes /'";
   const check = `echo 'not ok - old'; ! grep 2 ${APP} || echo 'not ok - new'; ${noise}; false`;
