@@ -25,11 +25,19 @@ export function createScreen(env: Env, stop: AbortController): Terminal {
   let [firstRun, isSeveral] = ["", false];
   const tagOf = (run?: string): string => (run && isSeveral ? run.slice(0, 6) : "");
   const lastWait = new Map<string | undefined, string>();
+  const refused = new Map<string | undefined, Set<string>>();
   let asking: Promise<unknown> = Promise.resolve();
 
   const levelOf = (event: RunEvent, run?: string): "warn" | "info" | "debug" => {
     if (event.type === "notice") return event.level;
-    if (event.type === "refusal" || event.type === "session") return "warn";
+    if (event.type === "session") return "warn";
+    if (event.type === "refusal") {
+      // Each round of the checks meets the same again.
+      const [told, refusal] = [refused.getOrInsertComputed(run, () => new Set()), JSON.stringify(event.refusal)];
+      const isRepeat = told.has(refusal);
+      told.add(refusal);
+      return isRepeat ? "debug" : "warn";
+    }
     if (event.type === "step" || event.type === "activity") return "debug";
     if (event.type === "call_start") return live ? "debug" : "info";
     if (event.type !== "wait" || event.reason === null) return "info";
@@ -83,7 +91,7 @@ export function createScreen(env: Env, stop: AbortController): Terminal {
       running.set(run, origin);
       return {
         [Symbol.dispose]() {
-          for (const map of [running, runs, lastWait]) map.delete(run);
+          for (const map of [running, runs, lastWait, refused]) map.delete(run);
         },
       };
     },

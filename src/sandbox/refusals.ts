@@ -27,6 +27,8 @@ const MAX_TARGET_LENGTH = 1000;
 const NOISE = /^\/(?:dev|proc|sys)(?:\/|$)|\/__pycache__(?:\/|$)|\/\.(?:pyenv|rbenv|rustup|nvm|asdf|volta)\//;
 /** Before it refreshes a token, Claude Code tries a lock beside its folder too. */
 const LOAN_LOCK = /\/logins\/\w+\/[\w-]+\/home\.lock$/;
+/** For root, Yarn 1 takes this folder as its home, and tries it at each start. */
+const YARN_OF_ROOT = /^\/usr\/local\/share\/\.(?:yarn|cache\/yarn|config\/yarn)/;
 const MAX_READS = 5;
 /** More often a part of a URL than a folder that is missed. */
 const COMMON_WORDS = /^\/(?:(?:dev|proc)(?:\/|$)|(?:home|root|media|mnt|run|srv|var|boot|Users|Volumes|private)$)/;
@@ -55,7 +57,8 @@ export function createRefusalLog(confinement: Confinement, files: FilePolicy, di
   const attempt = (syscall: string, path: string): void => {
     if (syscall.includes("utime") || /^\/(?:dev|proc)\//.test(path)) return;
     const target = FOLLOWS_LAST_LINK.test(syscall) ? realPath(path) : entryPath(path);
-    if (modeOf(rules, target) === "write" || NOISE.test(target) || LOAN_LOCK.test(target)) return;
+    if (modeOf(rules, target) === "write" || [NOISE, LOAN_LOCK, YARN_OF_ROOT].some((usual) => usual.test(target)))
+      return;
     // `mkdir -p` tries each ancestor, and `rm -f` what is not there.
     if (syscall.startsWith("mkdir") ? isFolder(target) : syscall.startsWith("unlink") && !existingPath(target)) return;
     const strayed = inCheckout(target, checkouts, dirs);

@@ -141,6 +141,14 @@ test("a write into the checkout fails and is recorded, and the coder is pointed 
   expect((await world.larch(["logs", result.run])).stdout).toContain(refusal);
 });
 
+test("a refusal that each check meets is told once, and what Yarn tries in passing is not", async () => {
+  const write = "mkdir /usr/local/share/.yarn /usr/local/share/wanted";
+  using world = createWorld({ "larch.toml": `checks = ["${write}; true", "${write} || true"]\n` });
+  scriptAgents(world, ({ role }) => (role === "coder" ? { write: { "notes.md": "new\n" } } : undefined));
+  const { stderr } = await world.json(IMPLEMENT);
+  expect(stderr.match(/(?<=refused a write to )\S+/g)).toEqual(["/usr/local/share/wanted."]);
+});
+
 test.each([
   ["an agent", []],
   ["a check", []],
