@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import type { Dirs } from "../base/dirs.ts";
 import { isWithin } from "../base/files.ts";
 import { excerpt, printable } from "../base/text.ts";
 import { inCheckout } from "./ground.ts";
-import { entryPath, existingPath, isFolder, realPath } from "./paths.ts";
+import { existingPath, isFolder, isNoLink, realPath } from "./paths.ts";
 import type { FilePolicy } from "./policy.ts";
 import { modeOf } from "./rules.ts";
 import type { Confinement, Refusal } from "./types.ts";
@@ -30,6 +30,7 @@ const LOAN_LOCK = /\/logins\/\w+\/[\w-]+\/home\.lock$/;
 /** For root, Yarn 1 takes this folder as its home, and tries it at each start. */
 const YARN_OF_ROOT = /^\/usr\/local\/share\/\.(?:yarn|cache\/yarn|config\/yarn)/;
 const MAX_READS = 5;
+const MAX_REAL_FOLDERS = 10_000;
 /** More often a part of a URL than a folder that is missed. */
 const COMMON_WORDS = /^\/(?:(?:dev|proc)(?:\/|$)|(?:home|root|media|mnt|run|srv|var|boot|Users|Volumes|private)$)/;
 const LOGINS =
@@ -54,9 +55,13 @@ export function createRefusalLog(confinement: Confinement, files: FilePolicy, di
   const remedy = (key: string, value: string): string =>
     `${confinement.setting} ${key} = [${JSON.stringify(excerpt(value, MAX_TARGET_LENGTH))}]`;
 
+  /** A build writes thousands of files to a few folders, and each look at the disk takes time from it. */
+  const realFolders = new Map<string, string>();
   const attempt = (syscall: string, path: string): void => {
     if (syscall.includes("utime") || /^\/(?:dev|proc)\//.test(path)) return;
-    const target = FOLLOWS_LAST_LINK.test(syscall) ? realPath(path) : entryPath(path);
+    if (syscall.startsWith("symlink") || realFolders.size >= MAX_REAL_FOLDERS) realFolders.clear();
+    const entry = join(realFolders.getOrInsertComputed(dirname(path), realPath), basename(path));
+    const target = FOLLOWS_LAST_LINK.test(syscall) && !isNoLink(entry) ? realPath(entry) : entry;
     if (modeOf(rules, target) === "write" || [NOISE, LOAN_LOCK, YARN_OF_ROOT].some((usual) => usual.test(target)))
       return;
     // `mkdir -p` tries each ancestor, and `rm -f` what is not there.
