@@ -122,7 +122,8 @@ export function openSetups({ session, trees, commandsAt, runSetup }: CacheParts,
     const { tree } = folder;
     const [repository, old] = [await host.repository(), readInstall(folder)];
     if (old?.ready && !isClean && settled.get(tree.name) === tree.checkpoint) return;
-    await folder.sync();
+    // The second reads the manifests and tries an overlay, which need not wait for the files.
+    await Promise.all([folder.sync(), cache.isUsable(tree.base)]);
     const inputs = old && isClean ? { files: old.reads, folders: old.lists } : undefined;
     const isStale = old !== undefined && (await isOutdated(tree, old.commit, inputs));
     const kept = old?.ready && (await canShow(old.view)) && !(isStale && isClean) ? old : undefined;

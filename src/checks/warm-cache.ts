@@ -21,6 +21,8 @@ import type { RepositoryCommands } from "./repository-commands.ts";
 export interface WarmCache {
   /** How trees get a layer. `off` also under `--no-sandbox`, where any agent could write to one. */
   mode(): Promise<"overlay" | "copy" | "off">;
+  /** Whether it is on, and this commit's `setup` or checks make anything to keep. */
+  isUsable(commit: string): Promise<boolean>;
   /** The layer with what `setup` makes at this commit. It is filled now, if the base branch has the same inputs. */
   layerFor(key: string, commit: string): Promise<Layer | undefined>;
   /** A layer that is there already and has this commit's manifests, though its sources may differ. */
@@ -139,6 +141,7 @@ export function openWarmCache({ session, trees, commandsAt, runSetup }: CachePar
 
   return {
     mode,
+    isUsable,
     layerFor: (key, commit) => layers.getOrInsertComputed(commit, () => findOrFill(key, commit)),
     nearLayer: async (commit) =>
       (await isUsable(commit)) ? find(commit, (changes) => !editsInputs(changes)) : undefined,

@@ -96,7 +96,6 @@ export function openTrees(session: Session): Trees {
   const create = async (key: string, begin: () => Promise<{ base: string; branch?: string }>): Promise<Tree> => {
     const name = nameOf(key);
     const dir = join(await home(), "trees", name);
-    const isNew = !journal.isFinished(key);
     // The checkout is read now, before the user can switch it to an agent's work. `confine` meets any failure again.
     const reading = named().catch(() => {});
     const start = async () => {
@@ -113,9 +112,17 @@ export function openTrees(session: Session): Trees {
     folders.set(name, folder);
     if (journal.isKept(key)) journal.trees.keepCommits(name);
     await Promise.all([folder.settleBranch(), reading]);
-    // The files are written while the skill goes on. Whoever needs them meets any failure again.
-    if (isNew) folder.sync().catch(() => {});
     return folder.tree;
+  };
+  /** The files are written while the skill goes on. Whoever needs them meets any failure again. */
+  const createAndFill: typeof create = async (key, begin) => {
+    const isNew = !journal.isFinished(key);
+    const tree = await create(key, begin);
+    if (isNew)
+      folderOf(tree)
+        .sync()
+        .catch(() => {});
+    return tree;
   };
 
   const folderOf = (tree: Tree): TreeFolder => {
@@ -129,7 +136,7 @@ export function openTrees(session: Session): Trees {
       journal.keep(key);
       if (from && fromBranch)
         for (const place of ["heads", "remotes/origin"]) baseRefs.set(`refs/${place}/${fromBranch}`, from);
-      return create(key, async () => {
+      return createAndFill(key, async () => {
         const repository = await host.repository();
         const start = from ?? (existing ? `refs/heads/${branch}` : undefined);
         const base = start === undefined ? await repository.head() : await commitOf(start);
@@ -141,7 +148,7 @@ export function openTrees(session: Session): Trees {
     snapshot(key, commit) {
       // The user's checkout is no longer what it was.
       if (!commit) journal.keep(key);
-      return create(key, async () => ({
+      return createAndFill(key, async () => ({
         base: await (commit ? commitOf(commit) : (await host.repository()).snapshot()),
       }));
     },
