@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Figure } from "../bench.ts";
 import { root } from "../build.ts";
+import { median } from "./median.ts";
 
 const [SHORT, LONG] = [2000, 20_000];
 const FILES = 200;
@@ -44,13 +45,12 @@ export default async function measure(): Promise<Figure[]> {
       long: why(long, "kept"),
     }));
     type Measure = keyof (typeof rounds)[number];
-    const median = (name: Measure): number =>
-      rounds.map((round) => round[name]).sort((a, b) => a - b)[ROUNDS >> 1] ?? 0;
+    const usual = (name: Measure): number => median(rounds.map((round) => round[name]));
     const figure = (name: string, one: Measure, other: Measure, atMost: number): Figure => ({
       name,
-      value: median(one) / median(other),
+      value: usual(one) / usual(other),
       atMost,
-      detail: `${median(one).toFixed(1)} ms against ${median(other).toFixed(1)} ms, medians of ${ROUNDS}`,
+      detail: `${usual(one).toFixed(1)} ms against ${usual(other).toFixed(1)} ms, medians of ${ROUNDS}`,
     });
     return [
       figure("why without an index against git log -- FILE, at 2,000 commits", "unindexed", "log", 2),

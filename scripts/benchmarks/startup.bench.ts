@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Figure } from "../bench.ts";
 import { compile, root } from "../build.ts";
+import { median } from "./median.ts";
 
 const WARM_UPS = 5;
 const ROUNDS = 101;
@@ -31,8 +32,4 @@ function time(program: string, home: string): number {
   const { success, stderr } = Bun.spawnSync([program, "--version"], { cwd: home, env: { HOME: home } });
   if (!success) throw new Error(`${program} failed: ${stderr}`);
   return performance.now() - start;
-}
-
-function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 }

@@ -1,6 +1,5 @@
-// Runs `larch implement` twice in each clone.
+// Runs `larch implement` in each clone: once cold, and then warm in turn with the same checks in the checkout.
 import { Database } from "bun:sqlite";
-import { appendFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { measureFolder } from "../../src/base/folders.ts";
 import { scriptAgents } from "../../test/support/agents.ts";
@@ -8,6 +7,9 @@ import type { World } from "../../test/support/world.ts";
 import type { Figure } from "../bench.ts";
 import { asInCi, cloneInto, commandsOf, failureOf, findSource, listClones, trackedFiles } from "./clones.ts";
 import { countingProxy } from "./counting-proxy.ts";
+import { median } from "./median.ts";
+
+const ROUNDS = 7;
 
 export default async function measure(): Promise<Figure[]> {
   const figures: Figure[] = [];
@@ -18,7 +20,7 @@ export default async function measure(): Promise<Figure[]> {
 async function withOwnChecks(clone: string): Promise<Figure[]> {
   await using bench = await openBench(clone);
   const { world, implement, edit } = bench;
-  const [cold, warm] = [await implement(), await implement()];
+  const cold = await implement();
 
   const { setup = "true", checks } = await commandsOf(world);
   const inCheckout = async (commands: string[]): Promise<number> => {
@@ -30,33 +32,45 @@ async function withOwnChecks(clone: string): Promise<Figure[]> {
     return (performance.now() - start) / 1000;
   };
   await inCheckout([setup, ...checks]);
-  appendFileSync(join(world.repo, edit.file), edit.line());
-  const plain = await inCheckout(warm.checks);
+
+  // A suite's time can differ by a third between two runs. The two take turns, so that a change in load meets both.
+  const rounds: (typeof cold & { plain: number })[] = [];
+  for (let round = 0; round < ROUNDS; round++) {
+    const warm = await implement();
+    const original = world.read(edit.file);
+    world.write({ [edit.file]: original + edit.line() });
+    rounds.push({ ...warm, plain: await inCheckout(warm.checks) });
+    world.write({ [edit.file]: original });
+  }
+  const usual = (of: (round: (typeof rounds)[number]) => number): number => median(rounds.map(of));
+  const ratios = rounds.map(({ seconds, plain }) => (seconds / plain).toFixed(2));
+  const own = usual(({ seconds, checking }) => seconds - checking);
 
   const name = basename(clone);
-  const run = join(world.larchHome, "runs", warm.run);
   const tracked = trackedFiles(world).reduce((sum, file) => sum + measureFolder(join(world.repo, file)), 0);
-  const [left, kept] = [measureFolder(run) - tracked, measureFolder(join(world.larchHome, "warm"))];
+  const left = Math.max(...rounds.map(({ run }) => measureFolder(join(world.larchHome, "runs", run)))) - tracked;
+  const kept = measureFolder(join(world.larchHome, "warm"));
+  const [warmSetup, seconds, plain] = [usual((r) => r.setup), usual((r) => r.seconds), usual((r) => r.plain)];
   const against = (a: number, b: number, unit: string): string =>
     `${a.toFixed(1)} ${unit} against ${b.toFixed(1)} ${unit}`;
   return [
     {
-      name: `${name}: connections of the second run`,
-      value: warm.connections,
+      name: `${name}: connections of a warm run`,
+      value: Math.max(...rounds.map(({ connections }) => connections)),
       atMost: 0,
       detail: `the first made ${cold.connections}`,
     },
     {
       name: `${name}: its setup, against the first`,
-      value: warm.setup / cold.setup,
+      value: warmSetup / cold.setup,
       atMost: 0.1,
-      detail: against(warm.setup, cold.setup, "s"),
+      detail: `${warmSetup.toFixed(2)} s against ${cold.setup.toFixed(1)} s`,
     },
     {
-      name: `${name}: the second run, against its checks in a warm checkout`,
-      value: warm.seconds / plain,
+      name: `${name}: its time, against its checks in a warm checkout`,
+      value: seconds / plain,
       atMost: 1.25,
-      detail: `${against(warm.seconds, plain, "s")}; the first run took ${cold.seconds.toFixed(1)} s`,
+      detail: `${against(seconds, plain, "s")}, ${own.toFixed(1)} s outside the checks; by round ${ratios.join(", ")}; the first run took ${cold.seconds.toFixed(1)} s`,
     },
     {
       name: `${name}: what it leaves, against the dependencies`,

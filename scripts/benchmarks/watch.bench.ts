@@ -4,6 +4,7 @@ import { serveGitHub } from "../../test/support/github.ts";
 import { asks, createWatchWorld, partOf, WATCH } from "../../test/support/watch.ts";
 import type { World } from "../../test/support/world.ts";
 import type { Figure } from "../bench.ts";
+import { median } from "./median.ts";
 import { watchPeak } from "./peak.ts";
 
 const RUNS = Number(process.env.LARCH_BENCH_RUNS ?? 500);
@@ -66,7 +67,7 @@ async function memory(): Promise<Figure[]> {
   child.kill("SIGTERM");
   const medianIn = (fifth: number): number => {
     const own = samples.filter(({ merged }) => Math.floor((merged * 5) / RUNS) === fifth);
-    return own.map(({ megabytes }) => megabytes).sort((a, b) => a - b)[own.length >> 1] ?? Number.NaN;
+    return median(own.map(({ megabytes }) => megabytes));
   };
   const detail = `the median of each fifth: ${[0, 1, 2, 3, 4].map((fifth) => medianIn(fifth).toFixed(0)).join(", ")} MB`;
   return [
