@@ -36,6 +36,7 @@ const COMMON_WORDS = /^\/(?:(?:dev|proc)(?:\/|$)|(?:home|root|media|mnt|run|srv|
 const LOGINS =
   /\/(?:\.(?:ssh|gnupg|aws|kube|docker|netrc|git|git-credentials|claude|claude\.json|codex|config\/(?:gh|gcloud))|Keychains|shadow)(?:\/|$)/;
 const FOLLOWS_LAST_LINK = /^(?:open|creat|truncate|f?chmod)/;
+const MAY_PLACE_LINK = /^(?:symlink|rename)/;
 
 export function createRefusalLog(confinement: Confinement, files: FilePolicy, dirs: Dirs): RefusalLog {
   const { rules, links, standIns } = files;
@@ -59,7 +60,7 @@ export function createRefusalLog(confinement: Confinement, files: FilePolicy, di
   const realFolders = new Map<string, string>();
   const attempt = (syscall: string, path: string): void => {
     if (syscall.includes("utime") || /^\/(?:dev|proc)\//.test(path)) return;
-    if (syscall.startsWith("symlink") || realFolders.size >= MAX_REAL_FOLDERS) realFolders.clear();
+    if (MAY_PLACE_LINK.test(syscall) || realFolders.size >= MAX_REAL_FOLDERS) realFolders.clear();
     const entry = join(realFolders.getOrInsertComputed(dirname(path), realPath), basename(path));
     const target = FOLLOWS_LAST_LINK.test(syscall) && !isNoLink(entry) ? realPath(entry) : entry;
     if (modeOf(rules, target) === "write" || [NOISE, LOAN_LOCK, YARN_OF_ROOT].some((usual) => usual.test(target)))

@@ -98,6 +98,17 @@ test("a write into a hidden folder fails, and only real refusals are reported", 
   expect(readdirSync(join(tree, "..")).sort()).toEqual(["cache", "scratch", "tree"]);
 });
 
+test.each([
+  ["made", "ln -s $REPO out"],
+  ["moved", "mv link out"],
+])("a stray write is reported through a symlink that was %s where a folder had been", async (_, replace) => {
+  using world = createWorld();
+  const { sh } = await openShell(world);
+  const folder = "mkdir out && touch out/a && rm -r out && sleep 0.2";
+  const { refusals } = await sh(`REPO=${world.repo}; ln -s $REPO link && ${folder} && ${replace} && touch out/b`);
+  expect(refusals).toContainEqual({ kind: "write", target: `${world.repo}/b`, strayed: true });
+});
+
 test("grants show through hidden folders and symlinks, but open no checkout for writing", async () => {
   using world = createWorld({ ".gitignore": "node_modules\n" });
   const { repo, home } = world;
