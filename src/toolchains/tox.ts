@@ -21,7 +21,8 @@ export const tox: Toolchain = {
       if (!/^commands\s*=/m.test(section)) continue;
       return {
         // `py` is the Python at hand, where the project's list names many that few machines have.
-        setup: "python3 -m venv .venv && .venv/bin/pip install tox && .venv/bin/tox -e py --notest",
+        // Without `--develop` it would pack every source, and so run again for each change. The check packs them itself.
+        setup: "python3 -m venv .venv && .venv/bin/pip install tox && .venv/bin/tox -e py --notest --develop",
         checks: [{ command: ".venv/bin/tox -e py", cost: "test" }],
         manifest,
       };

@@ -154,9 +154,9 @@ test.each([
   ],
   ["Mix", { "mix.exs": '# {:dep, "~> 0.3"}' }, undefined, ["mix test"]],
   [
-    "tox",
+    "tox, whose setup packs no sources",
     { "tox.ini": "[tox]\n[testenv]\ndeps = pytest\ncommands = pytest\n", "setup.py": "" },
-    `${PIP} tox && .venv/bin/tox -e py --notest`,
+    `${PIP} tox && .venv/bin/tox -e py --notest --develop`,
     [".venv/bin/tox -e py"],
   ],
   [
