@@ -2,7 +2,7 @@
 import { Database } from "bun:sqlite";
 import { basename, join } from "node:path";
 import { measureFolder } from "../../src/base/folders.ts";
-import { scriptAgents } from "../../test/support/agents.ts";
+import { coded, scriptAgents } from "../../test/support/agents.ts";
 import type { World } from "../../test/support/world.ts";
 import type { Figure } from "../bench.ts";
 import { asInCi, cloneInto, commandsOf, failureOf, findSource, listClones, trackedFiles } from "./clones.ts";
@@ -99,8 +99,10 @@ async function openBench(clone: string) {
   const world = cloneInto(clone);
   const proxy = await countingProxy();
   const edit = findEdit(world);
+  // A hook that `setup` installs may demand this form.
+  const reply = coded({ commit_message: "docs: add a comment" });
   scriptAgents(world, ({ role }) =>
-    role === "coder" ? { write: { [edit.file]: world.read(edit.file) + edit.line() } } : {},
+    role === "coder" ? { write: { [edit.file]: world.read(edit.file) + edit.line() }, reply } : {},
   );
 
   const implement = async () => {
