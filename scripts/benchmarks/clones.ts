@@ -13,6 +13,7 @@ const SOURCES = [
   ["//", /(?:^|\/)src\/(?!.*(?:test|spec|\.d\.))[\w/-]+\.(?:rs|ts|js|java)$/],
   ["#", /^(?!tests?\/|docs\/|examples\/|scripts\/|setup\.py)(?:.*\/)?[a-z]\w*\.py$/],
   ["//", /^[a-z]+\.(?:go|rs)$/],
+  ["//", /^lib\/\w+\.js$/],
 ] as const;
 
 export function listClones(benchmark: string): string[] {
