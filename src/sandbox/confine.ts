@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync } from "node:fs";
+import { mkdirSync, mkdtempSync, symlinkSync } from "node:fs";
 import { mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
 import { isAbsolute, join, resolve } from "node:path";
 import type { Dirs, Env } from "../base/dirs.ts";
@@ -178,6 +178,9 @@ function makeCallFolders(
       : [],
   );
   for (const path of [own, folders.tmp, folders.cache, ...standIns.values()]) mkdirSync(path, { recursive: true });
+  // npm, pnpm, ESLint and tsc keep compiled code here. NODE_COMPILE_CACHE would turn that on for the tests too, and blur
+  // their coverage. Node makes a folder of its own inside, and checks each entry against its source.
+  symlinkSync(folders.cache, join(folders.tmp, "node-compile-cache"));
   return {
     folder,
     folders,

@@ -79,6 +79,22 @@ test("a copy serves without `setup` where it names no path", async () => {
   expect(privateCopies(world)).toEqual([]);
 });
 
+test.each([
+  ["an overlay", ""],
+  ["a copy", "[cache]\noverlay = false"],
+])("through %s, a check finds what Node compiled in `setup`, and nothing of another run", async (_, config) => {
+  const compiled = '"$TMPDIR/node-compile-cache/v24"';
+  using world = warmWorld({
+    "setup.sh": `mkdir -p ${compiled} && echo setup > ${compiled}/entry`,
+    "check.sh": `tell "found-$(cat ${compiled}/entry)"; echo check > ${compiled}/entry`,
+  });
+  world.configure(config);
+  for (const value of [2, 3]) {
+    expect(await world.implement(`echo ${value} > value; echo coder > ${compiled}/entry`)).toMatchObject(PASSED);
+    expect(world.heard).toEqual(["found-setup"]);
+  }
+});
+
 test("only the remote's base branch fills the cache, and a layer lasts until an input changes", async () => {
   using world = warmWorld();
   world.git("remote", "add", "origin", join(world.dir, "elsewhere"));
@@ -239,7 +255,9 @@ add_test(NAME sum COMMAND sh \${CMAKE_SOURCE_DIR}/check.sh)\n`,
   });
   const first = await world.implement("echo 2 > value");
   expect(first).toMatchObject(PASSED);
-  expect(world.heard).toEqual(["build-value", "build-other", "check-1-1", "build-value", "check-2-1"]);
+  // The first two are built side by side.
+  expect(world.heard.slice(0, 2).sort()).toEqual(["build-other", "build-value"]);
+  expect(world.heard.slice(2)).toEqual(["check-1-1", "build-value", "check-2-1"]);
 
   world.commit({ other: "7\n" });
   expect(await world.implement("echo Notes > notes")).toMatchObject(PASSED);
