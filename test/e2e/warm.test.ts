@@ -71,7 +71,10 @@ test.each([
 });
 
 test("a copy serves without `setup` where it names no path", async () => {
-  using world = warmWorld({ "setup.sh": FILES["setup.sh"].replace("$PWD/", "") });
+  // What Node has compiled may: under another path, it is not used.
+  const compiled = '"$TMPDIR/node-compile-cache/v24.16.0-x64-cf738c9d-0"';
+  const setup = `${FILES["setup.sh"].replace("$PWD/", "")}mkdir -p ${compiled} && pwd > ${compiled}/a1d7791f`;
+  using world = warmWorld({ "setup.sh": setup });
   world.configure("[cache]\noverlay = false");
   expect(await world.implement("echo 2 > value")).toMatchObject(PASSED);
   expect(world.count("setup")).toBe(1);

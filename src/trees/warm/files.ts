@@ -7,6 +7,9 @@ import { records } from "../../git/command.ts";
 import type { Repository } from "../../git/types.ts";
 import { attempt, linkTarget } from "../../sandbox/paths.ts";
 
+/** Logs, and the entries of Node's compile cache, which serve only the path that they were made for. */
+const MAY_NAME_OLD_PATH = /\.log$|^v\d+\.\d+\.\d+-[^/]+\/[\da-f]+$/;
+
 /** Paths from the top of a tree. A folder that is listed among the files is not looked into. */
 export interface Listing {
   files: Set<string>;
@@ -90,7 +93,7 @@ export function mentions(folder: string, text: string): boolean {
   if (!existsSync(folder)) return false;
   return listDisk(folder)
     .files.values()
-    .filter((path) => !path.endsWith(".log"))
+    .filter((path) => !MAY_NAME_OLD_PATH.test(path))
     .map((path) => join(folder, path))
     .some((file) => {
       if (!lstatSync(file).isFile()) return linkTarget(file)?.includes(text);
