@@ -93,9 +93,11 @@ export async function playHosts(
     port: 0,
     idleTimeout: 0,
     tls: { cert, key },
-    fetch(http) {
+    async fetch(http) {
       const { hostname, pathname } = new URL(http.url);
       seen.push(`${hostname}${pathname}`);
+      // A server that hangs up while a request still arrives resets the connection, and its answer is lost.
+      await http.clone().bytes();
       return answer(http);
     },
   });
