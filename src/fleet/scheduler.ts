@@ -44,13 +44,15 @@ export async function schedule({ jobs, pollMs, signal, step, stopping }: Plan): 
   let fault: unknown;
   let wake = new AbortController();
   const rouse = (): void => wake.abort();
+  const isStopped = (): boolean => signal.aborted || Boolean(fault);
   const stopFor = (error: unknown): Next => {
     fault ??= error;
     return "wait";
   };
 
   const slots: Slots = {
-    isFree: () => holding.size + wanting.size < jobs && underWay.size < jobs + MAX_RESTING,
+    // A step may be under way when the stop comes.
+    isFree: () => !isStopped() && holding.size + wanting.size < jobs && underWay.size < jobs + MAX_RESTING,
     underWay: () => underWay.size,
     start(work) {
       const slot: Slot = {
@@ -81,7 +83,7 @@ export async function schedule({ jobs, pollMs, signal, step, stopping }: Plan): 
   };
 
   signal.addEventListener("abort", rouse);
-  while (!signal.aborted && !fault) {
+  while (!isStopped()) {
     wake = new AbortController();
     const next = await step(slots).catch(stopFor);
     if (next === "empty" || fault) break;
