@@ -1,5 +1,5 @@
 import { type Dirent, existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 
 export interface Link {
   path: string;
@@ -42,12 +42,7 @@ export function follow(path: string): { real: string; links: Link[] } {
 }
 
 export function realPath(path: string): string {
-  // Each file that a build creates comes through here, and most often only its last name is missing.
-  const inFolder = (): string | undefined => {
-    const folder = isAbsolute(path) && isNoLink(path) ? existingPath(dirname(path)) : undefined;
-    return folder && join(folder, basename(path));
-  };
-  return existingPath(path) ?? inFolder() ?? follow(path).real;
+  return existingPath(path) ?? follow(path).real;
 }
 
 /** The entry itself, even where it is a symlink. */
