@@ -4,6 +4,7 @@ import { finding, scriptAgents } from "../../test/support/agents.ts";
 import { copyRun, openBrowser, startDashboard } from "../../test/support/dashboard.ts";
 import { createWorld } from "../../test/support/world.ts";
 import type { Figure } from "../bench.ts";
+import { median } from "./median.ts";
 
 const RUNS = 5000;
 const ROUNDS = 5;
@@ -29,9 +30,9 @@ export default async function measure(): Promise<Figure[]> {
     child.kill();
     return ms;
   };
-  const one = await median(firstScreen);
+  const one = await usualTime(firstScreen);
   copyRun(world, run, RUNS - 1);
-  const many = await median(firstScreen);
+  const many = await usualTime(firstScreen);
 
   await page.goto(`${(await startDashboard(world)).address}#/runs/${run}`);
   await page.locator(".timeline").waitFor();
@@ -53,8 +54,8 @@ export default async function measure(): Promise<Figure[]> {
   ];
 }
 
-async function median(time: () => Promise<number>): Promise<number> {
+async function usualTime(time: () => Promise<number>): Promise<number> {
   const times: number[] = [];
   for (let round = 0; round < ROUNDS; round++) times.push(await time());
-  return times.sort((a, b) => a - b)[ROUNDS >> 1] ?? Number.NaN;
+  return median(times);
 }
